@@ -1,0 +1,64 @@
+"""Offline voice passwords: is this that person saying that phrase? See docs/library.md."""
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from pocketsv.audio.sound import Sound
+    from pocketsv.decision import Decision, Reason
+    from pocketsv.errors import (
+        AudioError,
+        BudgetError,
+        Error,
+        FormatError,
+        MicrophoneError,
+        NameTakenError,
+        StoreError,
+        TakeError,
+        UnknownNameError,
+        UsageError,
+    )
+    from pocketsv.evaluation.report import evaluate
+    from pocketsv.recipes.siohan import Siohan
+    from pocketsv.recipes.zamalloa import Zamalloa
+    from pocketsv.verifier.enrolment import enroll
+    from pocketsv.verifier.judging import verify
+    from pocketsv.verifier.listener import Event, Listener
+    from pocketsv.verifier.recorder import record
+    from pocketsv.verifier.store import Store
+    from pocketsv.verifier.voiceprint import Voiceprint
+
+__version__ = "0.1.0"
+__all__ = [
+    "AudioError", "BudgetError", "Decision", "Error", "Event", "FormatError", "Listener",
+    "MicrophoneError", "NameTakenError", "Reason", "Siohan", "Sound", "Store", "StoreError",
+    "TakeError", "UnknownNameError", "UsageError", "Voiceprint", "Zamalloa", "enroll", "evaluate",
+    "record", "verify",
+]  # fmt: skip
+
+# Names load on first use, so that importing the package costs nothing. Errors are the default.
+_HOMES = {
+    "Decision": "decision",
+    "Event": "verifier.listener",
+    "Listener": "verifier.listener",
+    "Reason": "decision",
+    "Siohan": "recipes.siohan",
+    "Sound": "audio.sound",
+    "Store": "verifier.store",
+    "Voiceprint": "verifier.voiceprint",
+    "Zamalloa": "recipes.zamalloa",
+    "enroll": "verifier.enrolment",
+    "evaluate": "evaluation.report",
+    "record": "verifier.recorder",
+    "verify": "verifier.judging",
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        if name not in __all__:
+            raise AttributeError(f"module 'pocketsv' has no attribute {name!r}")
+        home = __import__(f"pocketsv.{_HOMES.get(name, 'errors')}", fromlist=[name])
+        globals()[name] = value = getattr(home, name)
+        return value
+
+    def __dir__() -> list[str]:
+        return [*__all__, "__version__"]

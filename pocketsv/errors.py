@@ -1,0 +1,52 @@
+"""What can go wrong. Each message is one line that names the cause and what to do."""
+
+
+class Error(Exception):
+    """Base of every error that pocketsv raises."""
+
+
+class UsageError(Error, ValueError):
+    """An argument or option that cannot be used."""
+
+
+class AudioError(Error):
+    """A file, pipe or array that is not usable audio."""
+
+
+class MicrophoneError(Error):
+    """A microphone that is missing, busy, muted or lost."""
+
+
+class TakeError(Error):
+    """One enrolment take was refused. `index` counts from 0; `problem` says why."""
+
+    def __init__(self, index: int, problem: str, source: str = "") -> None:
+        super().__init__(index, problem, source)
+        self.index, self.problem, self.source = index, problem, source
+
+    def __str__(self) -> str:
+        return f"take {self.index + 1}{f' ({self.source})' if self.source else ''} {self.problem}"
+
+
+class FormatError(Error):
+    """A voiceprint, export, manifest or profile that is damaged or from a newer pocketsv."""
+
+
+class StoreError(Error):
+    """The store cannot be read or written."""
+
+
+class UnknownNameError(Error):
+    """Nobody is enrolled under that name."""
+
+
+class NameTakenError(Error):
+    """Somebody is already enrolled under that name."""
+
+
+class BudgetError(Error):
+    """The board's profile has no room for this."""
+
+
+class DeployError(Error):
+    """A bundle could not be built or installed."""

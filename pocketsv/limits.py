@@ -1,0 +1,16 @@
+"""The most input that is taken on any machine. A board's profile may allow less."""
+
+RATES_HZ = range(8000, 192001)
+CHANNELS = 16
+RECORDING_SECONDS = 120
+PHRASE_SECONDS = 8
+LEAST_TAKES = 3
+GUIDED_TAKES = 5
+KEPT_TAKES = 10  # adding more retires the oldest
+TAKES = 50
+FREE_SPEECH_SECONDS = range(10, 301)
+NAME_CHARACTERS = 100
+IMPORT_BYTES = 256 << 20
+DEFAULT_FALSE_ACCEPT = 0.02
+LEAST_FALSE_ACCEPT, MOST_FALSE_ACCEPT = 0.001, 0.05
+WAIT_SECONDS = 10  # for someone to speak, unless told otherwise
