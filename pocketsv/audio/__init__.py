@@ -1,0 +1,1 @@
+"""Files, pipes and microphones: the only code that touches soundfile or sounddevice."""

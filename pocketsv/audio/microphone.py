@@ -1,0 +1,183 @@
+"""Microphones, through PortAudio, which is loaded only when one is opened."""
+
+import re
+import time
+from contextlib import suppress
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from pocketsv import limits
+from pocketsv.arrays import Floats
+from pocketsv.audio import sound
+from pocketsv.audio.channels import ChannelPicker
+from pocketsv.audio.source import BLOCK_MS, OverflowedError
+from pocketsv.errors import MicrophoneError
+
+_STALL_SECONDS = 3
+_BUFFER_SECONDS = 0.5  # rides out a busy board
+_POLL_SECONDS = 0.01
+_RATES_HZ = (16000, 48000, 44100, 32000, 22050, 96000, 8000)
+_DEVICE_UNAVAILABLE = -9985
+_BUSY_ADVICE = "close the program that holds it (`fuser -v /dev/snd/*` names it)"
+_open_streams: set[object] = set()
+
+
+class Device(NamedTuple):
+    number: int
+    name: str
+    channels: int
+    rate: int
+    default: bool
+
+
+def _portaudio() -> Any:
+    try:
+        import sounddevice
+    except OSError as error:
+        raise MicrophoneError(
+            "PortAudio is not installed: sudo apt install libportaudio2"
+        ) from error
+    except Exception as error:  # its own error class is out of reach when the import fails
+        raise MicrophoneError(
+            f"PortAudio cannot start ({error}): check ~/.asoundrc and the sound server"
+        ) from error
+    return sounddevice
+
+
+def rescan() -> None:
+    """PortAudio lists devices only as it starts, and starting again would close any stream."""
+    if not _open_streams:
+        portaudio = _portaudio()
+        with suppress(portaudio.PortAudioError):
+            portaudio._terminate()
+        with suppress(portaudio.PortAudioError):
+            portaudio._initialize()
+
+
+def devices() -> list[Device]:
+    portaudio = _portaudio()
+    try:
+        listed, default = portaudio.query_devices(), portaudio.default.device[0]
+    except portaudio.PortAudioError:
+        return []
+    return [
+        Device(n, d["name"], d["max_input_channels"], int(d["default_samplerate"]), n == default)
+        for n, d in enumerate(listed)
+        if d["max_input_channels"]
+    ]
+
+
+def find(wanted: str | None) -> Device:
+    """By whole name, number or part of a name; None is the system's default."""
+    found = devices()
+    if not found:
+        raise MicrophoneError(
+            f"no microphone was found: plug one in, or if it is busy, {_BUSY_ADVICE};"
+            " `pocketsv doctor` says more"
+        )
+    if wanted is None:
+        return max(found, key=lambda device: device.default)
+    matches = [d for d in found if wanted.casefold() in (d.name.casefold(), str(d.number))]
+    matches = matches or [d for d in found if wanted.casefold() in d.name.casefold()]
+    if len(matches) == 1:
+        return matches[0]
+    names = ", ".join(repr(device.name) for device in matches or found)
+    if matches:
+        raise MicrophoneError(f"{wanted!r} fits several microphones: choose one of {names}")
+    raise MicrophoneError(f"no free microphone has {wanted!r} in its name: choose one of {names}")
+
+
+def lasting_name(device: Device) -> str:
+    """Its name without the card number, which can change at boot."""
+    return re.sub(r" \(hw:\d+,\d+\)$", "", device.name)
+
+
+class Microphone:
+    """A `Source`, at whatever rate and channels the device takes."""
+
+    def __init__(self, wanted: str | None = None) -> None:
+        self._portaudio = _portaudio()
+        try:
+            self.device = find(wanted)
+        except MicrophoneError:
+            rescan()
+            self.device = find(wanted)
+        self._stream = self._open()
+        _open_streams.add(self)
+        self.rate = round(self._stream.samplerate)
+        self._picker = ChannelPicker(self.rate)
+
+    def _open(self) -> Any:
+        # Hardware is opened in stereo and at full depth, since an I2S pair is faint and half dead.
+        # A sound server offers dozens of channels, and gives its own best mono.
+        hardware = self.device.channels <= limits.CHANNELS
+        counts = (2, 1) if hardware and self.device.channels > 1 else (1, 2)
+        depth = "float32" if hardware else "int16"
+        first_error = None
+        for rate in dict.fromkeys((*_RATES_HZ, self.device.rate)):
+            for channels in dict.fromkeys((*counts, min(self.device.channels, limits.CHANNELS))):
+                try:
+                    stream = self._portaudio.InputStream(
+                        rate,
+                        rate // 50,
+                        self.device.number,
+                        channels,
+                        depth,
+                        _BUFFER_SECONDS,
+                        dither_off=True,
+                    )
+                    stream.start()
+                except self._portaudio.PortAudioError as error:
+                    if _DEVICE_UNAVAILABLE in error.args:
+                        raise MicrophoneError(
+                            f"the microphone {self.device.name!r} is busy: {_BUSY_ADVICE}"
+                        ) from error
+                    first_error = first_error or error
+                else:
+                    return stream
+        raise MicrophoneError(
+            f"cannot open the microphone {self.device.name!r} ({first_error}): run `pocketsv doctor`"
+        )
+
+    def read(self) -> Floats:
+        return self._picker.feed(self.read_channels())
+
+    def read_channels(self) -> Floats:
+        """(frames, channels). It asks only for what has arrived, so a dead device cannot hang it."""
+        parts, missing = [], self.rate * BLOCK_MS // 1000
+        deadline = time.monotonic() + _STALL_SECONDS
+        try:
+            while missing:
+                if ready := min(self._stream.read_available, missing):
+                    part, overflowed = self._stream.read(ready)
+                    if overflowed:
+                        raise OverflowedError(
+                            "audio was lost (input overflow): the board is too busy; try again"
+                        )
+                    parts.append(part)
+                    missing -= ready
+                elif time.monotonic() < deadline:
+                    time.sleep(_POLL_SECONDS)
+                else:
+                    raise self._lost("it stopped delivering audio")
+        except self._portaudio.PortAudioError as error:
+            raise self._lost(str(error)) from error
+        return sound.to_floats(
+            np.nan_to_num(np.concatenate(parts), posinf=0, neginf=0), "the microphone"
+        )
+
+    def _lost(self, cause: str) -> MicrophoneError:
+        return MicrophoneError(
+            f"lost the microphone {self.device.name!r} ({cause}): plug it in again"
+        )
+
+    def close(self) -> None:
+        _open_streams.discard(self)
+        self._stream.close(ignore_errors=True)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
