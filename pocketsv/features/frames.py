@@ -1,0 +1,36 @@
+"""What every front end gives: int16 rows, one a frame, whose first column is the level."""
+
+from typing import Protocol
+
+import numpy as np
+
+from pocketsv.arrays import Floats, Int16, Ints
+
+LEVEL = 0  # in quarter decibels
+SILENT_DB_Q2 = -640
+
+
+class FrontEnd(Protocol):
+    """The same samples give the same frames, however they are split into chunks."""
+
+    def feed(self, samples: Floats, last: bool = False) -> Int16:
+        """The frames that are now complete; with `last`, those held back for context too."""
+
+
+def level_of(power: Floats) -> Floats:
+    return np.asarray(40 * np.log10(power + 10 ** (SILENT_DB_Q2 / 40)))
+
+
+def quantise(level_db_q2: Floats, vectors: Floats, limit: int) -> Int16:
+    return np.rint(np.column_stack((level_db_q2, vectors.clip(-limit, limit)))).astype(np.int16)
+
+
+def percentile(values: Ints, percent: int) -> int:
+    return int(np.sort(values)[(len(values) - 1) * percent // 100])
+
+
+def contrast_db_q2(rows: Int16, spoken: slice) -> int:
+    """How far speech stands over the quietest sound around it: a signal-to-noise ratio."""
+    level_q2 = rows[:, LEVEL]
+    live_q2 = level_q2[level_q2 > SILENT_DB_Q2 + 40]  # digital zeros are no floor
+    return percentile(level_q2[spoken], 80) - percentile(live_q2, 10) if len(live_q2) else 0

@@ -1,0 +1,61 @@
+"""Log-mel frames in half decibels, and the loudness-free form of them that the encoder reads."""
+
+from functools import lru_cache
+
+import numpy as np
+
+from pocketsv.arrays import Floats, Int16, Ints
+from pocketsv.features import spectrum
+
+BANDS = 64
+INPUTS = BANDS + 2
+LEVEL_BANDS = 48  # those under 4 kHz, which audio of every rate has
+SILENT_DB_Q1 = -320
+_SHAPE_LIMIT_DB_Q1 = 90
+
+
+@lru_cache(maxsize=4)
+def filter_bank(rate: int) -> spectrum.FilterBank:
+    hz = spectrum.bin_hz(rate)
+    weights = spectrum.mel_triangles(hz, BANDS, 50, 7400)
+    weights *= spectrum.pre_emphasis(hz, 0.9, 16000)[:, None]
+    window = spectrum.unit_window(np.hanning(round(0.025 * rate) + 2)[1:-1])
+    return spectrum.FilterBank(rate, window, weights.astype(np.float32))
+
+
+def to_db_q1(powers: Floats) -> Int16:
+    """Quantise powers. Everything after this step is integer arithmetic."""
+    logs = np.log10(powers + np.float32(10 ** (SILENT_DB_Q1 / 20)))
+    logs *= 20
+    return np.asarray(np.rint(logs, out=logs).astype(np.int16))
+
+
+def level_db_q2(bands_db_q1: Int16) -> Ints:
+    """Each frame's level: the mean of its lower bands."""
+    return np.asarray(bands_db_q1[..., :LEVEL_BANDS].sum(-1, np.int32) // (LEVEL_BANDS // 2))
+
+
+class Gain:
+    """Causal gain. Each frame becomes its shape, its rise, and its depth under the recent peak."""
+
+    def __init__(self) -> None:
+        self._last: tuple[Ints, Ints] | None = None  # level and peak
+
+    def feed(self, bands_db_q1: Int16) -> Int16:
+        """(..., frames, BANDS) to (..., frames, INPUTS), all within int8."""
+        inputs = np.empty((*bands_db_q1.shape[:-1], INPUTS), np.int16)
+        if not inputs.size:
+            return inputs
+        level_q2 = level_db_q2(bands_db_q1)
+        last_level_q2, last_peak_q2 = self._last or (level_q2[..., :1], level_q2[..., :1])
+        decay_q2 = np.arange(1, level_q2.shape[-1] + 1)  # 25 dB a second
+        peak_q2 = np.maximum.accumulate(np.maximum(level_q2 + decay_q2, last_peak_q2), -1)
+        peak_q2 -= decay_q2
+        self._last = level_q2[..., -1:], peak_q2[..., -1:]
+
+        before_q2 = np.concatenate((last_level_q2, level_q2[..., :-1]), -1)
+        np.subtract(bands_db_q1, (level_q2 >> 1).astype(np.int16)[..., None], inputs[..., :BANDS])
+        inputs[..., BANDS] = level_q2 - before_q2
+        inputs[..., BANDS + 1] = _SHAPE_LIMIT_DB_Q1 - (peak_q2 - level_q2)
+        limit = np.int16(_SHAPE_LIMIT_DB_Q1)
+        return inputs.clip(-limit, limit, inputs)

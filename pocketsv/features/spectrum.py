@@ -1,0 +1,104 @@
+"""The one short-time spectrum, taken at the audio's own rate and reduced by a filter bank."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from pocketsv import cost
+from pocketsv.arrays import Floats, Ints
+
+FRAMES_PER_SECOND = 100
+_FFT_SECONDS = 0.032
+_TOP_HZ = 8000
+_SAMPLES_PER_BLOCK = 1 << 15  # bounds the temporaries, whatever the audio's length and rate
+
+
+class FilterBank(NamedTuple):
+    rate: int
+    window: Floats
+    weights: Floats  # (bins, bands)
+    amplitudes: bool = False  # filter amplitudes, not powers
+
+
+def fft_size(rate: int) -> int:
+    """The least size of 32 ms or more that has only small factors."""
+    size = round(_FFT_SECONDS * rate)
+    while 30**20 % size:
+        size += 1
+    return size
+
+
+def bin_hz(rate: int) -> Floats:
+    """The frequencies of the bins that filter banks weigh."""
+    hz = np.fft.rfftfreq(fft_size(rate), 1 / rate)
+    return hz[hz <= _TOP_HZ]
+
+
+def unit_window(shape: Floats) -> Floats:
+    """Scale a window so that a sound has one level at every sample rate."""
+    return np.asarray((shape / shape.sum()).astype(np.float32))
+
+
+def pre_emphasis(hz: Floats, factor: float, rate: int) -> Floats:
+    """Power gain of `x[n] - factor * x[n-1]` run at `rate`."""
+    return 1 + factor**2 - 2 * factor * np.cos(2 * np.pi * hz / rate)
+
+
+def mel_triangles(hz: Floats, bands: int, low_hz: float, high_hz: float) -> Floats:
+    """Averaging triangles, evenly spaced in mel: (bins, bands). Those past Nyquist are zero."""
+    edges = np.geomspace(700 + low_hz, 700 + high_hz, bands + 2) - 700
+    centres = edges[1:-1]
+    # No flank is narrower than a bin, or a band would depend on where the rate puts the bins.
+    below = np.maximum(centres - edges[:-2], 1 / _FFT_SECONDS)
+    above = np.maximum(edges[2:] - centres, 1 / _FFT_SECONDS)
+    offset = hz[:, None] - centres
+    triangles = np.maximum(1 - np.maximum(-offset / below, offset / above), 0)
+    return np.asarray(triangles / np.maximum(triangles.sum(axis=0), 1))
+
+
+def filter_frames(bank: FilterBank, samples: Floats, starts: Ints) -> Floats:
+    """The bank's output for the windows that begin at `starts`: (frames, bands)."""
+    width, size = len(bank.window), fft_size(bank.rate)
+    bins, bands = bank.weights.shape
+    output = np.empty((len(starts), bands), bank.weights.dtype)
+    if not len(starts):
+        return output
+    cost.charge_fft(size, len(starts))
+    cost.charge(output.size * bins)
+    samples = np.ascontiguousarray(samples, np.float32)
+    windows = np.ndarray((len(samples) - width + 1, width), np.float32, samples, strides=(4, 4))
+    block = _SAMPLES_PER_BLOCK // size
+    padded = np.zeros((min(block, len(starts)), size), np.float32)
+    for first in range(0, len(starts), block):
+        frames = windows[starts[first : first + block]]
+        frames -= np.einsum("ij->i", frames)[:, None] / np.float32(width)  # a DC offset
+        np.multiply(frames, bank.window, out=padded[: len(frames), :width])
+        spectrum = np.abs(np.fft.rfft(padded[: len(frames)], norm="forward")[:, :bins])
+        if not bank.amplitudes:
+            spectrum *= spectrum
+        output[first : first + block] = spectrum @ bank.weights
+    output *= size if bank.amplitudes else size**2
+    return output
+
+
+class BandStream:
+    """`filter_frames` every 10 ms, over audio that comes in chunks."""
+
+    def __init__(self, bank: FilterBank) -> None:
+        self._bank = bank
+        self._pending: Floats = np.empty(0, np.float32)
+        self._pending_from = 0
+        self._next_frame = 0
+
+    def feed(self, samples: Floats) -> Floats:
+        rate = self._bank.rate
+        if len(self._pending):
+            samples = np.concatenate((self._pending, samples))
+        last_start = self._pending_from + len(samples) - len(self._bank.window)
+        stop = max(((last_start + 1) * FRAMES_PER_SECOND - 1) // rate + 1, self._next_frame)
+        frames = np.arange(self._next_frame, stop + 1, dtype=np.int64)
+        starts = frames * rate // FRAMES_PER_SECOND - self._pending_from
+        self._pending = samples[starts[-1] :].copy()
+        self._pending_from += int(starts[-1])
+        self._next_frame = stop
+        return filter_frames(self._bank, samples, starts[:-1])

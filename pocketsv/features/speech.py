@@ -1,0 +1,68 @@
+"""The one end-pointer, and speech detection by energy for recipes that have no encoder."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from pocketsv.arrays import Flags, Ints
+from pocketsv.features import frames
+
+PAUSE_MS = 1000  # a longer silence ends an utterance
+_CLICK_MS = 60  # anything briefer is no syllable
+_LEAST_UTTERANCE_MS = 120
+_LIKELY, _SURE = 12, 48  # log-odds, in sixteenths
+_FAINT_DB_Q2 = 4 * 35
+
+
+class Span(NamedTuple):
+    start: int
+    stop: int
+
+    @property
+    def length(self) -> int:
+        return self.stop - self.start
+
+    @property
+    def slice(self) -> slice:
+        return slice(self.start, self.stop)
+
+    def widened(self, margin: int, limit: int) -> "Span":
+        return Span(max(self.start - margin, 0), min(self.stop + margin, limit))
+
+
+def utterances(speech: Flags, frame_ms: int, pause_ms: int = PAUSE_MS) -> list[Span]:
+    """Runs of speech frames, without clicks, joined across pauses."""
+    padded = np.zeros(len(speech) + 2, bool)
+    padded[1:-1] = speech
+    changes = (padded[1:] != padded[:-1]).nonzero()[0].tolist()
+    spans: list[Span] = []
+    for start, stop in zip(changes[::2], changes[1::2], strict=True):
+        if (stop - start) * frame_ms < _CLICK_MS:
+            continue
+        if spans and (start - spans[-1].stop) * frame_ms < pause_ms:
+            start = spans.pop().start
+        spans.append(Span(start, stop))
+    return [span for span in spans if span.length * frame_ms >= _LEAST_UTTERANCE_MS]
+
+
+def sure_frames(logits: Ints, level_db_q2: Ints) -> Flags:
+    """Runs of frames that the encoder leans towards, and somewhere is sure of.
+
+    It hears no loudness, so what is far fainter than the speech is dropped here.
+    """
+    likely, sure = logits > _LIKELY, logits > _SURE
+    if not sure.any():
+        return sure
+    likely &= level_db_q2 > frames.percentile(level_db_q2[sure], 80) - _FAINT_DB_Q2
+    run = (~likely).cumsum()
+    return np.asarray(likely & (np.bincount(run[sure & likely], minlength=run[-1] + 1) > 0)[run])
+
+
+def loud_frames(level_db_q2: Ints) -> Flags:
+    """Frames well over the noise floor, and not far under the loudest syllable."""
+    live = level_db_q2[level_db_q2 > frames.SILENT_DB_Q2 + 40]  # digital zeros are no floor
+    if len(live) < 10:
+        return np.zeros(len(level_db_q2), bool)
+    floor_q2 = frames.percentile(live, 5)
+    peak_q2 = int(np.sort(live)[-8])  # past any click
+    return level_db_q2 > max(floor_q2 + max((peak_q2 - floor_q2) // 4, 28), peak_q2 - 120)

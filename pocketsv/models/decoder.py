@@ -1,0 +1,119 @@
+"""The one decoder: the best path through left-to-right states, looping over states, not frames.
+
+With `c` the running sum of a state's frame scores, the best path whose state `s` ends at `t` is
+`D[s, t] = max over d of D[s - 1, t - d] + w[d] * (c[t] - c[t - d])`.
+Each table entry keeps the winning `d`, or `t - d`, in its low bits, so the maximum finds both.
+"""
+
+import itertools
+from typing import NamedTuple
+
+import numpy as np
+
+from pocketsv import cost
+from pocketsv.arrays import Ints
+
+UNREACHABLE = -(1 << 22)
+SKIP_PENALTY_Q8 = 512
+SCORE_LIMIT_Q8 = 1 << 14
+MOST_FRAMES = 63  # in a state that is scored by its mean
+_DURATION_BITS, _TIME_BITS = 6, 16
+
+
+class Path(NamedTuple):
+    score_q8: int
+    edges: list[int]  # state s holds frames edges[s] to edges[s + 1]
+    state_scores_q8: list[int]
+
+
+def viterbi(scores_q8: Ints, optional: int = 0) -> Path:
+    """The paper's decoding (w = 1) of all the frames of `scores_q8`: (states, frames).
+
+    Each state takes a frame or more, but `optional` states at either end may take none.
+    There must be a frame for each other state, and fewer than 2**16.
+    """
+    states, frames = scores_q8.shape
+    cost.charge(2 * scores_q8.size)
+    running = np.zeros((states, frames + 1), np.int64)
+    np.cumsum(scores_q8, axis=1, dtype=np.int64, out=running[:, 1:])
+    running <<= _TIME_BITS
+    entry = np.arange(frames + 1) - running
+    table = np.full((states + 1, frames + 1), UNREACHABLE << 38, np.int64)
+    table[0, 0] = 0
+    for state in range(states):
+        least = int(optional <= state < states - optional)
+        best = np.maximum.accumulate((table[state] & (-1 << _TIME_BITS)) + entry[state])
+        np.add(best[: frames + 1 - least], running[state, least:], out=table[state + 1, least:])
+    edges = [frames]
+    for state in range(states, 0, -1):
+        edges.append(table.item(state, edges[-1]) & ((1 << _TIME_BITS) - 1))
+    return _path(table, edges[::-1], _TIME_BITS)
+
+
+class Durations:
+    """How long each state of several models may last: `least` and `most` are (models, states)."""
+
+    def __init__(self, least: Ints, most: Ints) -> None:
+        self.longest: list[int] = most.max(axis=0).tolist()
+        frames = np.arange(max(self.longest) + 1, dtype=np.int32)[:, None]
+        allowed = (least.T[:, None] <= frames) & (frames <= most.T[:, None])
+        # (states, durations, models): the duration itself, far below zero where it is barred.
+        self.tags = np.where(allowed, frames, UNREACHABLE << _DURATION_BITS).astype(np.int32)
+        self.inverse_q10 = (1024 // np.maximum(frames, 1)).astype(np.int32)[..., None]
+
+
+def find(scores_q8: Ints, durations: Durations) -> list[Path]:
+    """Each model's best stretch of `scores_q8`: (states, frames, models), within SCORE_LIMIT_Q8.
+
+    A state scores the mean of its frames (w = 1 / d), so that a long vowel cannot make up for a
+    missing consonant. One that may take no frame scores its neighbour, less a penalty.
+    A model that does not fit in the frames scores under UNREACHABLE / 2.
+    """
+    states, frames, models = scores_q8.shape
+    reach, width = len(durations.inverse_q10) - 1, (frames + 1) * models
+    cost.charge(2 * width * sum(durations.longest))
+    running = np.zeros((states, reach + frames + 1, models), np.int32)
+    np.cumsum(scores_q8, axis=1, dtype=np.int32, out=running[:, reach + 1 :])
+    skipped = np.concatenate((scores_q8[:, :1], scores_q8), axis=1) - SKIP_PENALTY_Q8
+    table = np.full(
+        (states + 1, reach + frames + 1, models), UNREACHABLE << _DURATION_BITS, np.int32
+    )
+    table[0, reach:] = 0
+    totals = table.copy()  # the table without its low bits
+    earlier, before = _delayed(running, reach), _delayed(totals, reach)
+    floor = np.int32(UNREACHABLE << _DURATION_BITS)
+    together = max((1 << 15) // ((reach + 1) * width), 1)  # states whose gains fit the cache
+    for first in range(0, states, together):
+        group = slice(first, first + together)
+        options = max(durations.longest[group]) + 1
+        gains = earlier[group, :1] - earlier[group, :options]
+        gains *= durations.inverse_q10[:options]
+        gains >>= 10
+        gains[:, 0] = skipped[group]
+        gains <<= _DURATION_BITS
+        gains += durations.tags[group, :options, None]
+        for state, gain in enumerate(gains, first):
+            gain += before[state, :options]
+            best = np.maximum.reduce(gain, out=table[state + 1, reach:], initial=floor)
+            np.bitwise_and(best, -1 << _DURATION_BITS, totals[state + 1, reach:])
+    paths = []
+    for model, end in enumerate(totals[-1, reach:].argmax(axis=0).tolist()):
+        own = table[:, reach:, model]
+        edges = [end]
+        for state in range(states, 0, -1):
+            edges.append(max(edges[-1] - (own.item(state, edges[-1]) & MOST_FRAMES), 0))
+        paths.append(_path(own, edges[::-1], _DURATION_BITS))
+    return paths
+
+
+def _delayed(rows: Ints, reach: int) -> Ints:
+    """A view whose [row, d, t] is rows[row, reach + t - d]."""
+    count, length, models = rows.shape
+    row, frame, model = rows.strides
+    shape = (count, reach + 1, length - reach, models)
+    return np.ndarray(shape, rows.dtype, rows, reach * frame, (row, -frame, frame, model))
+
+
+def _path(table: Ints, edges: list[int], bits: int) -> Path:
+    totals = [table.item(state, edge) >> bits for state, edge in enumerate(edges)]
+    return Path(totals[-1], edges, [b - a for a, b in itertools.pairwise(totals)])
