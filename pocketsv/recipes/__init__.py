@@ -1,0 +1,1 @@
+"""The ways to turn takes into a model, and a model and audio into a score."""

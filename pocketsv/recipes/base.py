@@ -1,0 +1,109 @@
+"""What every recipe provides."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
+
+from pocketsv.arrays import Flags, Int16, Ints
+from pocketsv.audio.sound import Sound
+from pocketsv.decision import Reason
+from pocketsv.errors import UsageError
+from pocketsv.features import frames, speech
+from pocketsv.features.speech import Span
+
+Model = TypeVar("Model")
+
+
+class Take(NamedTuple):
+    sound: Sound
+    rows: Int16
+    phrase: Span
+
+
+class Match(NamedTuple):
+    score_q8: int
+    fault: Reason  # why it is refused, if it is
+    edges: list[int]  # the frames at which the phrase's states begin, then where it ends
+    terms_q8: dict[str, int]
+
+    @property
+    def span(self) -> Span:
+        return Span(self.edges[0], self.edges[-1])
+
+
+class Recipe(ABC, Generic[Model]):
+    """An immutable choice of method and options."""
+
+    name: ClassVar[str]
+    frame_ms: ClassVar[int] = 10
+    free_speech: ClassVar[bool] = False
+
+    def __init__(self, **options: Any) -> None:
+        self.options = options
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, type(self)) and repr(self) == repr(other)
+
+    def __hash__(self) -> int:
+        return hash(repr(self))
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({', '.join(f'{k}={v!r}' for k, v in self.options.items())})"
+
+    @abstractmethod
+    def identity(self) -> str:
+        """Changes whenever models made before must be rebuilt from their takes."""
+
+    def shipped_models(self) -> tuple[str, ...]:
+        return ()
+
+    @abstractmethod
+    def front_end(self, rate: int) -> frames.FrontEnd: ...
+
+    def speech(self, rows: Int16) -> Flags:
+        return speech.loud_frames(rows[:, frames.LEVEL])
+
+    @abstractmethod
+    def train(self, takes: Sequence[Take]) -> dict[str, Ints]: ...
+
+    @abstractmethod
+    def load(self, arrays: Mapping[str, Ints]) -> Model:
+        """Raises KeyError or ValueError unless the arrays are what `train` gives."""
+
+    @abstractmethod
+    def match(self, models: Sequence[Model], rows: Int16, spoken: Span) -> list[Match]:
+        """Score the same frames against each model. `spoken` covers all their speech."""
+
+    @abstractmethod
+    def threshold_q8(self, false_accept: float) -> int: ...
+
+
+class PasswordRecipe(Recipe[Model]):
+    least_likeness_q8: ClassVar[int]  # between two takes of one phrase
+    settle_ms: ClassVar[int]  # a spotted phrase has ended once this much more matches no better
+
+    @abstractmethod
+    def sounds(self, take: Take) -> Ints:
+        """A vector for each frame, whose directions tell one speech sound from another."""
+
+    @abstractmethod
+    def longest_frames(self, model: Model) -> int:
+        """The most that the model's phrase can last."""
+
+    @abstractmethod
+    def spot(self, models: Sequence[Model], rows: Int16, spoken: Span) -> Span | None:
+        """Where one of the phrases is said, in any voice that the recipe can follow."""
+
+    def is_surely_said(self, match: Match) -> bool:
+        """Whether what `spot` found is an attempt, and no chance likeness in other talk."""
+        return True
+
+
+def one_of(option: str, value: object, choices: Sequence[object]) -> None:
+    if not any(type(value) is type(choice) and value == choice for choice in choices):
+        raise UsageError(f"{option} cannot be {value!r}: use {', '.join(map(str, choices))}")
+
+
+def check_alpha(alpha: object) -> None:
+    if not isinstance(alpha, int | float) or not 0 <= alpha <= 1:
+        raise UsageError(f"alpha cannot be {alpha!r}: use 0 (the SSM alone) to 1 (no SSM)")

@@ -1,0 +1,37 @@
+"""What `pocket`'s password and free-speech forms share: the shipped encoder."""
+
+from collections.abc import Sequence
+
+from pocketsv.arrays import Flags, Int16
+from pocketsv.features import encoder, frames, speech
+from pocketsv.recipes.base import Model, Recipe, Take
+
+_METHOD = 1  # raise it when enrolment changes, and stored voiceprints are rebuilt
+
+
+class Encoded(Recipe[Model]):
+    name = "pocket"
+    frame_ms = 20
+
+    def identity(self) -> str:
+        return f"{_METHOD}-{encoder.load().identity}"
+
+    def shipped_models(self) -> tuple[str, ...]:
+        return (encoder.FILE,)
+
+    def front_end(self, rate: int) -> frames.FrontEnd:
+        return encoder.EncoderFrontEnd(rate, encoder.load())
+
+    def speech(self, rows: Int16) -> Flags:
+        return speech.sure_frames(rows[:, encoder.SPEECH], rows[:, frames.LEVEL])
+
+    def echoes_of(self, takes: Sequence[Take]) -> list[Int16]:
+        """Each take's frames as heard from across a room."""
+        from pocketsv.recipes import echoes
+
+        return [
+            self.front_end(take.sound.rate).feed(echoes.of(take.sound, number), last=True)[
+                : len(take.rows)
+            ]
+            for number, take in enumerate(takes)
+        ]

@@ -1,0 +1,177 @@
+"""`pocket`'s phrase check: Siohan's HMM, anti-model and silence model, on the encoder's frames."""
+
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from itertools import accumulate
+from operator import sub
+from typing import NamedTuple
+
+import numpy as np
+
+from pocketsv import fixed
+from pocketsv.arrays import Int16, Ints, Whole
+from pocketsv.features import encoder, frames
+from pocketsv.features.speech import Span
+from pocketsv.models import decoder, fitting, hmm_training, shallow_source, silence
+from pocketsv.models.gaussians import Mixtures, terms_of
+from pocketsv.recipes.base import Take
+
+STATES = 25
+_WORD_FRAMES = 25
+_STRETCH = 5  # states
+# Five takes in one sitting vary less than their speaker will, so variances have a high floor.
+_VARIANCE_FLOOR = 300
+_LOWEST_Q8, _HIGHEST_Q8 = -10 << 8, 30 << 8  # of one frame's evidence
+_PAUSE_SLACK_FRAMES = 8  # more for each state that is a pause
+
+
+class PhraseModel:
+    def __init__(self, arrays: Mapping[str, Ints]) -> None:
+        self.customer, self.anti, self.silence = (
+            Mixtures.from_arrays(arrays, name, encoder.PHRASE_SIZE)
+            for name in ("customer", "anti", "silence")
+        )
+        durations, own_q8 = arrays["durations"], arrays["own_scores"]
+        sound = (
+            (self.customer.states, self.anti.states, self.silence.states)
+            == (STATES, 1, silence.STATES)
+            and (durations.shape, own_q8.shape) == ((2, STATES), (STATES,))
+            and 0 <= durations.min() <= durations.max() <= decoder.MOST_FRAMES
+            and (durations[0] < durations[1]).all()
+        )
+        if not sound:
+            raise ValueError("its phrase model is malformed")
+        self.least, self.most = durations.astype(np.int32)
+        usual_frames = max(int(arrays["frames"].item()), 1)
+        self.longest_frames = min(int(self.most.sum()), 2 * usual_frames)
+        # In a word, one bad stretch is noise. In a sentence, it is another word.
+        self.sentence_q8 = min(max(256 * (usual_frames - _WORD_FRAMES) // _WORD_FRAMES, 0), 256)
+        self.own_q8: list[int] = own_q8.tolist()  # each state's score on the takes themselves
+        self.length_q8 = int(fixed.ln_q16(np.array([usual_frames]))[0]) >> 8
+
+
+class Found(NamedTuple):
+    edges: list[int]
+    terms_q8: dict[str, int]
+    background_q8: int  # the mean score of the anti-model or silence, over the phrase
+
+
+def terms_from(rows: Int16) -> Whole:
+    return terms_of(rows[:, encoder.PHRASE])
+
+
+def train(takes: Sequence[Take], echoes: Sequence[Int16]) -> tuple[dict[str, Ints], list[Span]]:
+    """The model, and where it finds each take's phrase. `echoes` are the takes' frames in rooms."""
+    terms = [terms_from(take.rows) for take in takes]
+    echo_terms = [terms_from(rows) for rows in echoes]
+    spoken = np.concatenate(
+        [own[take.phrase.slice] for own, take in zip(terms, takes, strict=True)]
+    )
+    anti = fitting.fit_gmm(spoken, fitting.Shape(1, 1, _VARIANCE_FLOOR), 1, 0)
+    silences = [
+        stretch
+        for own, take in zip(terms, takes, strict=True)
+        for stretch in silence.stretches(own, take.rows[:, frames.LEVEL], *take.phrase)
+    ]
+    arrays = {
+        **anti.to_arrays("anti"),
+        **silence.train(silences, _VARIANCE_FLOOR, 0).to_arrays("silence"),
+        "own_scores": np.zeros(STATES, np.int16),
+        "frames": np.array(len(spoken) // len(takes), np.int16),
+    }
+    edges = np.array(
+        [t.phrase.start + hmm_training.even_edges(t.phrase.length, STATES) for t in takes]
+    )
+    shape = fitting.Shape(STATES, 1, _VARIANCE_FLOOR, tied=True)
+    # Segmental K-means. The first pass is loose, since an even split says little of durations.
+    for slack, heard in ((2, terms), (0, terms), (0, terms + echo_terms)):
+        customer = hmm_training.fit_states(heard, list(edges) * (len(heard) // len(takes)), shape)
+        arrays |= {**customer.to_arrays("customer"), "durations": _durations(takes, edges, slack)}
+        model = PhraseModel(arrays)
+        bounds = decoder.Durations(model.least[None], model.most[None])
+        paths = [decoder.find(_evidence_q8(model, own)[0][..., None], bounds)[0] for own in terms]
+        edges = np.array(
+            [p.edges if _fits(p) else old for p, old in zip(paths, edges, strict=True)]
+        )
+    own_q8 = np.sum([_state_scores_q8(path) for path in paths], axis=0) // len(paths)
+    arrays["own_scores"] = own_q8.astype(np.int16)
+    return arrays, [Span(int(edge[0]), int(edge[-1])) for edge in edges]
+
+
+def _durations(takes: Sequence[Take], edges: Ints, slack: int) -> Ints:
+    """Half to twice each state's mean. A pause may shrink to nothing, or grow more."""
+    total = np.diff(edges).sum(axis=0)
+    quiet = sum(
+        np.diff(np.append(0, (take.rows[:, encoder.SPEECH] <= 0).cumsum())[edge])
+        for take, edge in zip(takes, edges, strict=True)
+    )
+    pause = 2 * quiet > total
+    pause[[0, -1]] = False
+    least = np.where(pause, 0, total // ((2 + slack) * len(takes)))
+    most = (2 + slack // 2) * total // len(takes) + 2 + _PAUSE_SLACK_FRAMES * pause
+    return np.minimum((least, most), [[decoder.MOST_FRAMES - 1], [decoder.MOST_FRAMES]]).astype(
+        np.int8
+    )
+
+
+def find(models: Sequence[PhraseModel], rows: Int16) -> list[Found]:
+    """Each model's best stretch of `rows`, and the terms that say how well it fits."""
+    terms = terms_from(rows)
+    evidence_q8 = np.empty((STATES, len(rows), len(models)), np.int32)
+    backgrounds_q8 = []
+    for index, model in enumerate(models):
+        evidence_q8[..., index], background_q8 = _evidence_q8(model, terms)
+        backgrounds_q8.append(background_q8)
+    paths = decoder.find(evidence_q8, _bounds_of(tuple(models)))
+    return [_describe(*each) for each in zip(models, paths, backgrounds_q8, strict=True)]
+
+
+def source_q8(rows: Int16) -> int:
+    """The shallow source model's score of the speech in `rows`."""
+    speech = rows[rows[:, encoder.SPEECH] > 0]
+    terms = terms_from(speech if len(speech) else rows)
+    return shallow_source.score_q8(terms, _VARIANCE_FLOOR, em_passes=0)
+
+
+@lru_cache(maxsize=16)
+def _bounds_of(models: tuple[PhraseModel, ...]) -> decoder.Durations:
+    return decoder.Durations(
+        np.array([m.least for m in models]), np.array([m.most for m in models])
+    )
+
+
+def _evidence_q8(model: PhraseModel, terms: Whole) -> tuple[Ints, Ints]:
+    """How far each state beats the anti-model or silence, at each frame; and their own score."""
+    silence_q8 = model.silence.component_scores_q8(terms).max(axis=(0, 1))
+    background_q8 = np.maximum(model.anti.scores_q8(terms)[0], silence_q8)
+    evidence_q8 = model.customer.scores_q8(terms) - background_q8
+    return evidence_q8.clip(np.int32(_LOWEST_Q8), np.int32(_HIGHEST_Q8)), background_q8
+
+
+def _fits(path: decoder.Path) -> bool:
+    return path.score_q8 > decoder.UNREACHABLE // 2
+
+
+def _state_scores_q8(path: decoder.Path) -> list[int]:
+    return path.state_scores_q8 if _fits(path) else [_LOWEST_Q8] * STATES
+
+
+def _describe(model: PhraseModel, path: decoder.Path, background_q8: Ints) -> Found:
+    edges = (
+        path.edges if _fits(path) else [len(background_q8) * s // STATES for s in range(STATES + 1)]
+    )
+    scores_q8 = _state_scores_q8(path)
+    shortfall_q8 = [0, *accumulate(map(sub, scores_q8, model.own_q8))]
+    worst_q8 = min(map(sub, shortfall_q8[_STRETCH:], shortfall_q8)) // _STRETCH
+    stretch = background_q8[max(min(edges[0], edges[-1] - 1), 0) : max(edges[-1], 1)].tolist()
+    return Found(
+        edges,
+        {
+            "hmm": sum(scores_q8) // STATES,
+            "worst_stretch": worst_q8,
+            "worst_of_sentence": worst_q8 * model.sentence_q8 >> 8,
+            "own_hmm": sum(model.own_q8) // STATES,
+            "length": model.length_q8,
+        },
+        sum(stretch) // len(stretch),
+    )
