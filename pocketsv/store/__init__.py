@@ -1,0 +1,1 @@
+"""Voiceprints, takes and attempts on disk. Nothing here loads numpy."""

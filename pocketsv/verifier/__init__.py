@@ -1,0 +1,1 @@
+"""Enrol, verify, identify and listen: the public library."""

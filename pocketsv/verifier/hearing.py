@@ -1,0 +1,48 @@
+"""Audio, analysed once by a recipe's front end, and what can be said of its quality."""
+
+from typing import Any, NamedTuple
+
+from pocketsv.arrays import Int16
+from pocketsv.audio.sound import Sound
+from pocketsv.features import frames, speech
+from pocketsv.features.speech import Span
+from pocketsv.recipes.base import Recipe
+
+SURELY_CUT_DB, PERHAPS_CUT_DB = 3, 20  # under the phrase's peak, at the recording's edge
+INNER_PAUSE_MS = 1500  # the longest pause that a phrase in a file may hold
+
+
+class Heard(NamedTuple):
+    sound: Sound
+    rows: Int16
+    utterances: list[Span]
+
+    @property
+    def spoken(self) -> Span:
+        return Span(self.utterances[0].start, self.utterances[-1].stop)
+
+
+def hear(recipe: Recipe[Any], sound: Sound) -> Heard:
+    return of_rows(recipe, sound, recipe.front_end(sound.rate).feed(sound.samples, last=True))
+
+
+def of_rows(recipe: Recipe[Any], sound: Sound, rows: Int16) -> Heard:
+    return Heard(
+        sound, rows, speech.utterances(recipe.speech(rows), recipe.frame_ms, INNER_PAUSE_MS)
+    )
+
+
+def phrase_in(recipe: Recipe[Any], heard: Heard) -> Span | None:
+    """What to learn from a take: all its speech, or for a password its longest utterance."""
+    if not heard.utterances:
+        return None
+    return heard.spoken if recipe.free_speech else max(heard.utterances, key=lambda u: u.length)
+
+
+def edge_depths_db(rows: Int16, phrase: Span, frame_ms: int) -> tuple[float, float]:
+    """How far under the phrase's peak the recording begins and ends; infinite in silence."""
+    level_q2 = rows[:, frames.LEVEL]
+    peak_q2, near = frames.percentile(level_q2[phrase.slice], 90), 40 // frame_ms
+    first = (peak_q2 - level_q2[:near].min()) / 4 if phrase.start <= near else float("inf")
+    touches_end = phrase.stop >= len(level_q2) - near
+    return first, (peak_q2 - level_q2[-near:].min()) / 4 if touches_end else float("inf")

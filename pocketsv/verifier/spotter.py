@@ -1,0 +1,157 @@
+"""Finds enrolled phrases in endless audio, holding only the last few seconds of it."""
+
+from collections import deque
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pocketsv.arrays import Floats, Int16
+from pocketsv.audio.sound import Sound
+from pocketsv.audio.source import BLOCK_MS
+from pocketsv.features import speech
+from pocketsv.features.speech import Span
+from pocketsv.recipes.base import PasswordRecipe
+from pocketsv.verifier import hearing, judging
+from pocketsv.verifier.voiceprint import Voiceprint
+from pocketsv.verifier.wakefulness import Wakefulness
+
+_LEAD_BLOCKS = 5  # heard before whatever woke it
+_MARGIN_MS = 500  # of audio before a phrase, for its noise floor and the encoder's context
+_RECENT_MS = 500  # with no speech this recent, no phrase can have just ended
+_REST_PAUSE_MS, _MOST_REST_MS = 300, 3000
+
+
+class Spotted(NamedTuple):
+    sound: Sound
+    heard: dict[str, hearing.Heard]  # the analysis that found it, by recipe name
+    recipe: PasswordRecipe[Any]
+    models: list[Any]
+
+    def is_surely_said(self) -> bool:
+        heard = self.heard[self.recipe.name]
+        matches = self.recipe.match(self.models, heard.rows, heard.spoken)
+        return any(map(self.recipe.is_surely_said, matches))
+
+
+class _Track:
+    """One front end's recent frames. Times are milliseconds since the spotter began."""
+
+    def __init__(
+        self, recipe: PasswordRecipe[Any], rate: int, start_ms: int, samples: Floats
+    ) -> None:
+        self.recipe, self.start_ms = recipe, start_ms
+        self._front_end = recipe.front_end(rate)
+        self.rows: Int16 = self._front_end.feed(samples)
+
+    def feed(self, samples: Floats, last: bool) -> None:
+        self.rows = np.concatenate((self.rows, self._front_end.feed(samples, last)))
+
+    def forget_before(self, time_ms: int) -> None:
+        frames = min(max(time_ms - self.start_ms, 0) // self.recipe.frame_ms, len(self.rows))
+        self.rows = self.rows[frames:]
+        self.start_ms += frames * self.recipe.frame_ms
+
+    def time_ms(self, frame: int) -> int:
+        return self.start_ms + frame * self.recipe.frame_ms
+
+
+class Spotter:
+    """Fed blocks of BLOCK_MS. `household` is asked afresh whenever there is something to hear."""
+
+    def __init__(self, rate: int, household: Callable[[], Mapping[str, Voiceprint]]) -> None:
+        self._rate, self._household = rate, household
+        self._wakefulness = Wakefulness(rate)
+        self._blocks: deque[Floats] = deque()
+        self._now_ms = 0
+        self._unanalysed = 0  # blocks
+        self._tracks: dict[str, _Track] = {}
+        self._ending = False  # a phrase is being said
+        self._rest_until_ms = 0
+
+    def feed(self, block: Floats, last: bool = False) -> Spotted | None:
+        self._blocks.append(block)
+        self._now_ms += BLOCK_MS
+        self._unanalysed += 1
+        if not (last or self._wakefulness.feed(block)):
+            self._tracks.clear()
+            self._keep_blocks(_LEAD_BLOCKS)
+            return None
+        # Two blocks at a time halve the overhead. One at a time decides sooner.
+        if self._unanalysed < 2 and not (self._ending or last):
+            return None
+        household = self._household()
+        groups = {
+            recipe: [household[name].model for name in names]
+            for recipe, names in judging.by_recipe(household).items()
+            if isinstance(recipe, PasswordRecipe)
+        }
+        self._analyse(groups, last)
+        self._ending = False
+        for recipe, models in groups.items():
+            if spotted := self._spot(recipe, models, last):
+                return spotted
+        return None
+
+    def rest(self) -> None:
+        """Ignore what is left of this utterance."""
+        self._rest_until_ms = self._now_ms + _MOST_REST_MS
+
+    def _keep_blocks(self, count: int) -> None:
+        while len(self._blocks) > count:
+            self._blocks.popleft()
+        self._unanalysed = min(self._unanalysed, count)
+
+    def _samples(self, blocks: int) -> Floats:
+        return np.concatenate([self._blocks[n] for n in range(-blocks, 0)])
+
+    def _analyse(self, groups: Mapping[PasswordRecipe[Any], list[Any]], last: bool) -> None:
+        new = self._samples(self._unanalysed)
+        oldest_ms = self._now_ms - len(self._blocks) * BLOCK_MS
+        tracks = {}
+        for name, recipe in {recipe.name: recipe for recipe in groups}.items():
+            if name in self._tracks:
+                tracks[name] = self._tracks[name]
+                tracks[name].feed(new, last)
+            else:
+                tracks[name] = _Track(
+                    recipe, self._rate, oldest_ms, self._samples(len(self._blocks))
+                )
+                tracks[name].feed(new[:0], last)
+        self._tracks, self._unanalysed = tracks, 0
+        longest_ms = max(
+            (r.longest_frames(m) * r.frame_ms for r, ms in groups.items() for m in ms), default=0
+        )
+        self._keep_blocks((longest_ms + _MARGIN_MS + _RECENT_MS) // BLOCK_MS)
+        for track in tracks.values():
+            track.forget_before(self._now_ms - len(self._blocks) * BLOCK_MS)
+
+    def _spot(self, recipe: PasswordRecipe[Any], models: list[Any], last: bool) -> Spotted | None:
+        track, frame_ms = self._tracks[recipe.name], recipe.frame_ms
+        flags = recipe.speech(track.rows)
+        if self._now_ms < self._rest_until_ms:
+            paused = flags[-_REST_PAUSE_MS // frame_ms :]
+            if len(paused) * frame_ms == _REST_PAUSE_MS and not paused.any():
+                self._rest_until_ms = 0
+            track.forget_before(track.time_ms(len(flags)) - _REST_PAUSE_MS)
+            return None
+        spoken = speech.utterances(flags, frame_ms, hearing.INNER_PAUSE_MS)
+        if not spoken or (len(flags) - spoken[-1].stop) * frame_ms > _RECENT_MS:
+            return None
+        phrase = recipe.spot(models, track.rows, spoken[-1])
+        if phrase is None:
+            return None
+        if (len(flags) - phrase.stop) * frame_ms < recipe.settle_ms and not last:
+            self._ending = True
+            return None
+
+        first = phrase.widened(_MARGIN_MS // frame_ms, len(flags)).start
+        oldest_ms = self._now_ms - len(self._blocks) * BLOCK_MS
+        everything = Sound(self._samples(len(self._blocks)), self._rate)
+        sound = everything.between(track.time_ms(first) - oldest_ms, self._now_ms)
+        inside = Span(phrase.start - first, phrase.stop - first)
+        heard = hearing.Heard(sound, track.rows[first:], [inside])
+        ended_ms = track.time_ms(phrase.stop)
+        for each in self._tracks.values():
+            each.forget_before(ended_ms)
+        return Spotted(sound, {recipe.name: heard}, recipe, models)

@@ -1,0 +1,102 @@
+"""What a new enrolment take must pass."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from pocketsv import fixed, limits
+from pocketsv.arrays import Ints
+from pocketsv.audio.sound import Sound
+from pocketsv.features.speech import Span
+from pocketsv.models import decoder, hmm_training
+from pocketsv.recipes.base import PasswordRecipe, Recipe, Take
+from pocketsv.verifier import hearing
+
+_CLIPPED_SHARE = 0.1
+_SHORT_SHARE, _UNLIKE_SHARE = 0.7, 0.47  # of the other takes' length, and likeness
+_MARGIN_MS = 160
+_STATES = 25
+_UNIT = 128
+
+
+def problem_with(recipe: Recipe[Any], heard: hearing.Heard, phrase: Span | None) -> str | None:
+    if phrase is None:
+        return "is silent, or holds no speech: speak up, or check the microphone"
+    if (
+        clipped_share(heard.sound.between(*(at * recipe.frame_ms for at in phrase)))
+        > _CLIPPED_SHARE
+    ):
+        return "is badly clipped: move back, or lower the microphone's gain"
+    if recipe.free_speech:
+        return None
+    if (seconds := phrase.length * recipe.frame_ms / 1000) > limits.PHRASE_SECONDS:
+        return (
+            f"lasts {seconds:.1f} s and a phrase may last {limits.PHRASE_SECONDS} s:"
+            " say it once, somewhere quiet"
+        )
+    return _cut_off(Take(heard.sound, heard.rows, phrase), recipe.frame_ms, hearing.SURELY_CUT_DB)
+
+
+def _cut_off(take: Take, frame_ms: int, least_depth_db: float) -> str | None:
+    depths_db = hearing.edge_depths_db(take.rows, take.phrase, frame_ms)
+    for end, depth_db in zip(("start", "end"), depths_db, strict=True):
+        if depth_db < least_depth_db:
+            return f"is cut off at the {end}: record it with a moment of silence either side"
+    return None
+
+
+def clipped_share(sound: Sound) -> float:
+    """The share of samples on the waveform's highest or lowest plateau."""
+    samples = sound.samples
+    top, bottom = samples.max(), samples.min()
+    margin = 0.01 * (top - bottom)
+    return np.count_nonzero((samples > top - margin) | (samples < bottom + margin)) / len(samples)
+
+
+def odd_take(
+    recipe: PasswordRecipe[Any], takes: Sequence[Take], first_new: int
+) -> tuple[int, str] | None:
+    """A new take that does not go with the others, and why."""
+    new = range(first_new, len(takes))
+    usual_length = _median([take.phrase.length for take in takes])
+    for index in new:
+        short = takes[index].phrase.length < _SHORT_SHARE * usual_length
+        if short and (problem := _cut_off(takes[index], recipe.frame_ms, hearing.PERHAPS_CUT_DB)):
+            return index, problem
+    likeness_q8 = likenesses_q8(recipe, takes)
+    odd = min(new, key=lambda index: likeness_q8[index])
+    if likeness_q8[odd] < max(recipe.least_likeness_q8, _UNLIKE_SHARE * _median(likeness_q8)):
+        return odd, "sounds like another phrase than the rest: say the same words each time"
+    return None
+
+
+def likenesses_q8(recipe: PasswordRecipe[Any], takes: Sequence[Take]) -> list[int]:
+    """For each take, the median cosine with which it and another follow each other's sounds."""
+    sounds = [fixed.rescale(recipe.sounds(take), _UNIT) for take in takes]
+    outlines = np.stack(
+        [_outline(own[t.phrase.slice]) for own, t in zip(sounds, takes, strict=True)], 2
+    )
+    pace = np.array([[take.phrase.length] for take in takes])
+    most = np.minimum(2 * pace // _STATES + 2, decoder.MOST_FRAMES).repeat(_STATES, 1)
+    durations = decoder.Durations(
+        np.diff(np.arange(_STATES + 1) * pace // (3 * _STATES)).clip(0, most - 1), most
+    )
+    follows_q11 = []
+    for own, take in zip(sounds, takes, strict=True):
+        around = own[take.phrase.widened(_MARGIN_MS // recipe.frame_ms, len(own)).slice]
+        cosines_q11 = fixed.product(around, outlines, 2 * _UNIT**2).astype(np.int32) >> 3
+        follows_q11.append(
+            [max(p.score_q8 // _STATES, 0) for p in decoder.find(cosines_q11, durations)]
+        )
+    mutual_q8 = (np.add(follows_q11, np.transpose(follows_q11)) >> 4).tolist()
+    return [_median(row[:index] + row[index + 1 :]) for index, row in enumerate(mutual_q8)]
+
+
+def _outline(sounds: Ints) -> Ints:
+    edges = hmm_training.even_edges(len(sounds), _STATES)
+    return fixed.rescale(np.add.reduceat(sounds, edges[:-1]), _UNIT)
+
+
+def _median(values: Sequence[int]) -> int:
+    return sorted(values)[len(values) // 2]
