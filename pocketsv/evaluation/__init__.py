@@ -1,0 +1,1 @@
+"""Manifests, trials, error rates and plots."""

@@ -1,0 +1,42 @@
+"""Error rates from scores. Weights let a bootstrap repeat speakers without sorting again."""
+
+import numpy as np
+
+from pocketsv.arrays import Floats
+
+TARGET_PRIOR = 0.33  # Zamalloa et al.'s, with equal costs
+
+
+class Tradeoff:
+    """Misses against false accepts, at every threshold. A target at -inf is missed at them all."""
+
+    def __init__(self, targets: Floats, others: Floats) -> None:
+        levels, rank = np.unique(np.concatenate((targets, others, [-np.inf])), return_inverse=True)
+        self._levels = len(levels)
+        self._target_rank, self._other_rank = rank[: len(targets)], rank[len(targets) : -1]
+
+    def curve(
+        self, target_weights: "Floats | None" = None, other_weights: "Floats | None" = None
+    ) -> tuple[Floats, Floats]:
+        """Shares missed and falsely accepted, from the lowest threshold to the highest."""
+        missed = np.bincount(self._target_rank, target_weights, self._levels).cumsum()
+        stopped = np.bincount(self._other_rank, other_weights, self._levels).cumsum()
+        with np.errstate(invalid="ignore"):
+            return missed / missed[-1], 1 - stopped / stopped[-1]
+
+    def equal_error(
+        self, target_weights: "Floats | None" = None, other_weights: "Floats | None" = None
+    ) -> float:
+        missed, accepted = self.curve(target_weights, other_weights)
+        gap = missed - accepted
+        after = int(np.argmax(gap >= 0))
+        if after == 0:
+            return float(missed[0] if gap[0] >= 0 else np.nan)
+        between = slice(after - 1, after + 1)
+        return float(np.interp(0, gap[between], missed[between]))
+
+    def least_cost(
+        self, target_weights: "Floats | None" = None, other_weights: "Floats | None" = None
+    ) -> float:
+        missed, accepted = self.curve(target_weights, other_weights)
+        return float(np.min(TARGET_PRIOR * missed + (1 - TARGET_PRIOR) * accepted))
