@@ -1,0 +1,3 @@
+from pocketsv.cli.process import run
+
+run()

@@ -1,0 +1,62 @@
+from argparse import ArgumentParser, Namespace
+
+from pocketsv import profiles
+from pocketsv.cli import options, output
+from pocketsv.device import budget
+from pocketsv.errors import UsageError
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    options.add_json(parser)
+
+
+def run(args: Namespace) -> int:
+    profile = profiles.active(args.profile)
+    if profile is None:
+        raise UsageError(
+            f"this is no known board: give --profile, one of {', '.join(profiles.shipped_names())}"
+        )
+    usage = budget.measure(profile)
+    lines = usage.against(profile)
+    on_board = any(board in profiles.board_model() for board in profile.boards)
+    seconds = usage.seconds if on_board else budget.estimated_seconds(profile)
+    method = "measured on this board" if on_board else (
+        f"estimate: the allowed {profile.architectures[0]} instructions, at {profile.clock_hz / 1e9:g} GHz"
+        f" and {profile.instructions_per_cycle:g} a cycle"
+    )  # fmt: skip
+    if args.json:
+        budgets = [{**line._asdict(), "exceeded": line.exceeded} for line in lines]
+        output.emit(
+            {
+                "profile": profile.name,
+                "budgets": budgets,
+                "seconds": seconds,
+                "seconds_method": method,
+            }
+        )
+    else:
+        print(
+            f"{profile.name} at its worst: recipe {profile.recipe}, a {profile.longest_phrase:g} s phrase at"
+            f" 48 kHz, {profile.most_voiceprints} voiceprints"
+        )
+        output.table([("budget", "used", "allowed", ""), *map(_row, lines)])
+        if seconds:
+            print(
+                f"{', '.join(f'{job} {value:.2g} s' for job, value in seconds.items())} ({method})"
+            )
+    return int(any(line.exceeded for line in lines))
+
+
+def _row(line: budget.Line) -> tuple[str, ...]:
+    allowed = profiles.amount(line.budget, line.allowed)
+    if line.used is None:
+        return (
+            line.budget,
+            "-",
+            allowed,
+            "counted under qemu, in the tests" if "instr" in line.budget else "not measurable here",
+        )
+    excess = (
+        f"OVER by {profiles.amount(line.budget, line.used - line.allowed)}" if line.exceeded else ""
+    )
+    return line.budget, profiles.amount(line.budget, line.used), allowed, excess

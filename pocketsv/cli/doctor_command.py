@@ -1,0 +1,71 @@
+from argparse import ArgumentParser, Namespace
+from collections.abc import Callable, Iterable, Iterator
+
+import numpy as np
+
+from pocketsv import profiles
+from pocketsv.audio import microphone
+from pocketsv.audio.source import BLOCK_MS
+from pocketsv.cli import options, output
+from pocketsv.device import health
+from pocketsv.device.health import FAULT, OK, Finding
+from pocketsv.errors import Error, UsageError
+from pocketsv.store import microphone_lease
+from pocketsv.verifier.store import Store
+
+_SECONDS = 2
+_SETTLING_BLOCKS = 2  # may hold a pop, or zeros
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    options.add_device(parser)
+    parser.add_argument(
+        "--save", action="store_true", help="make --device the default; alone, forget the default"
+    )
+    parser.add_argument("--no-microphone", action="store_true", help="check everything else")
+    options.add_json(parser)
+
+
+def run(args: Namespace) -> int:
+    if args.save and args.no_microphone and args.device:
+        raise UsageError("--save must find the microphone: leave out --no-microphone")
+    store = Store(args.store, profile=args.profile)
+    if args.save and not args.device:
+        store.save_device("")
+    checks: dict[str, Callable[[], Iterable[Finding]]] = {
+        "microphone": lambda: () if args.no_microphone else _of_microphone(args, store),
+        "profile": lambda: [health.of_profile(store.profile)],
+        "store": lambda: health.of_store(store),
+        "self-test": lambda: [health.self_test(store.default_recipe())],
+    }
+    findings: list[Finding] = []
+    for topic, check in checks.items():
+        try:
+            findings.extend(check())
+        except Error as error:
+            findings.append(Finding(FAULT, topic, str(error)))
+    if args.json:
+        output.emit([finding._asdict() for finding in findings])
+    else:
+        output.table(findings)
+    return int(any(finding.status == FAULT for finding in findings))
+
+
+def _of_microphone(args: Namespace, store: Store) -> Iterator[Finding]:
+    with microphone_lease.borrowed(store.path):
+        if not (devices := microphone.devices()):
+            yield health.no_microphone(profiles.board_model())
+            return
+        for device in devices:
+            yield Finding(OK, "device", f"{device.name}{' (system default)' * device.default}")
+        with microphone.Microphone(args.device or store.saved_device()) as source:
+            output.note(f"Recording for {_SECONDS} s: say something.")
+            blocks = [
+                source.read_channels()
+                for _ in range(_SETTLING_BLOCKS + 1000 * _SECONDS // BLOCK_MS)
+            ]
+    yield Finding(OK, "microphone", f"{source.device.name}, at {source.rate} Hz")
+    yield from health.of_recording(np.concatenate(blocks[_SETTLING_BLOCKS:]), source.rate)
+    if args.save and args.device:
+        store.save_device(lasting := microphone.lasting_name(source.device))
+        yield Finding(OK, "microphone", f"{lasting!r} is now the default")

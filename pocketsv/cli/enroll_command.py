@@ -1,0 +1,55 @@
+from argparse import ArgumentParser, Namespace
+from typing import Any
+
+from pocketsv.cli import options, output
+from pocketsv.errors import UsageError
+from pocketsv.recipes import registry
+from pocketsv.verifier.store import Store
+
+_SHORT_SECONDS = 0.7
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("name", metavar="NAME")
+    parser.add_argument(
+        "files",
+        nargs="*",
+        default=[],
+        metavar="FILE",
+        help="three or more takes; by default, the microphone",
+    )
+    parser.add_argument("--add", action="store_true", help="add takes to an enrolment")
+    parser.add_argument("--replace", action="store_true", help="overwrite an enrolment")
+    parser.add_argument(
+        "--free-speech", action="store_true", help="30 s of any speech: not for locks"
+    )
+    for add in (options.add_device, options.add_timeout, options.add_volatile, options.add_recipe):
+        add(parser)
+
+
+def run(args: Namespace) -> int:
+    store = Store(args.store, profile=args.profile, volatile=args.volatile)
+    how: dict[str, Any] = {
+        "add": args.add,
+        "replace": args.replace,
+        "free_speech": args.free_speech,
+    }
+    recipe = args.recipe
+    if chosen := options.recipe_options(args):
+        if args.add:
+            raise UsageError(
+                "--add keeps the enrolment's own options: use --replace to change them"
+            )
+        recipe = registry.choose(recipe or store.default_recipe(), args.free_speech, **chosen)
+    takes = args.files
+    if not takes:
+        from pocketsv.cli import guided
+
+        takes = guided.takes(args, store, store.prepare(args.name, recipe, **how))
+    made = store.enroll(args.name, takes, recipe=recipe, **how)
+    print(f"enrolled: {args.name} ({len(made.recordings)} takes, recipe {made.recipe.name})")
+    if not made.free_speech and made.phrase_seconds < _SHORT_SECONDS:
+        output.note(
+            f"That phrase lasts only {made.phrase_seconds:.1f} s. One of 1.5 s or more is recognised more surely."
+        )
+    return 0

@@ -1,0 +1,55 @@
+"""A guided enrolment at the microphone."""
+
+from argparse import Namespace
+
+from pocketsv import limits
+from pocketsv.audio.microphone import Microphone
+from pocketsv.audio.sound import Sound
+from pocketsv.audio.source import OverflowedError
+from pocketsv.cli import live, output
+from pocketsv.errors import MicrophoneError, TakeError
+from pocketsv.verifier.enrolment import Enrolment
+from pocketsv.verifier.store import Store
+
+_ADDED_TAKES = 3
+_FREE_SPEECH_TAKES, _FREE_SPEECH_SECONDS = 3, 10
+_MOST_FAILURES_IN_A_ROW, _MOST_FAILURES = 3, 10
+
+
+def takes(args: Namespace, store: Store, enrolment: Enrolment) -> list[Sound]:
+    """Asks until every take is good, so that `enrolment`'s checks will pass on them."""
+    wanted = _ADDED_TAKES if enrolment.earlier else limits.GUIDED_TAKES
+    if enrolment.recipe.free_speech:
+        wanted = _FREE_SPEECH_TAKES
+    enrolment.recipe.identity()  # loads the model now, while no audio can be lost
+    kept: list[Sound] = []
+    failures = in_a_row = 0
+    with live.microphone(args, store) as microphone:
+        output.note(f"Recording from {microphone.device.name}.")
+        while len(kept) < wanted:
+            try:
+                sound = _record(
+                    microphone, enrolment, args.timeout, f"Take {len(kept) + 1} of {wanted}"
+                )
+                enrolment.add(sound)
+                kept.append(sound)
+                in_a_row = 0
+                if len(kept) == wanted and (odd := enrolment.odd_take()):
+                    enrolment.discard(odd.index)
+                    del kept[odd.index]
+                    raise odd
+            except (TakeError, OverflowedError) as error:
+                failures, in_a_row = failures + 1, in_a_row + 1
+                if in_a_row == _MOST_FAILURES_IN_A_ROW or failures == _MOST_FAILURES:
+                    raise MicrophoneError(
+                        f"nothing was enrolled, since {error} (or run `pocketsv doctor`)"
+                    ) from error
+                output.note(f"Once more, since {error}.")
+    return kept
+
+
+def _record(microphone: Microphone, enrolment: Enrolment, timeout: float, take: str) -> Sound:
+    if enrolment.recipe.free_speech:
+        prompt = f"{take}: talk about anything for {_FREE_SPEECH_SECONDS} s."
+        return live.take_for(microphone, _FREE_SPEECH_SECONDS, prompt)
+    return live.take(microphone, enrolment.recipe, timeout, f"{take}: say your phrase.")

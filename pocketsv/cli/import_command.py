@@ -1,0 +1,17 @@
+from argparse import ArgumentParser, Namespace
+
+from pocketsv.cli import options
+from pocketsv.verifier.store import Store
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("file", metavar="FILE", help="an export, or - for standard input")
+    parser.add_argument("--replace", action="store_true", help="overwrite people of the same name")
+    options.add_volatile(parser)
+
+
+def run(args: Namespace) -> int:
+    store = Store(args.store, profile=args.profile, volatile=args.volatile)
+    names = store.import_("/dev/stdin" if args.file == "-" else args.file, replace=args.replace)
+    print(f"imported: {', '.join(names)}")
+    return 0

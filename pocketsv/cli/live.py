@@ -1,0 +1,63 @@
+"""The microphone at a terminal: prompts and a level meter."""
+
+import sys
+from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+
+from pocketsv.arrays import Floats
+from pocketsv.audio.microphone import Microphone
+from pocketsv.audio.sound import Sound
+from pocketsv.cli import output
+from pocketsv.recipes.base import Recipe
+from pocketsv.store import microphone_lease
+from pocketsv.verifier import recorder
+from pocketsv.verifier.records import Records
+
+_METER_WIDTH, _METER_RANGE_DB = 30, 75
+
+
+@contextmanager
+def microphone(args: Namespace, store: Records) -> Iterator[Microphone]:
+    with (
+        microphone_lease.borrowed(store.path),
+        Microphone(args.device or store.saved_device()) as opened,
+    ):
+        yield opened
+
+
+def take(source: Microphone, recipe: Recipe[Any], timeout: float, prompt: str) -> Sound:
+    with _metered(prompt) as meter:
+        return recorder.unmuted(recorder.capture(source, recipe, timeout, meter))
+
+
+def take_for(source: Microphone, seconds: float, prompt: str) -> Sound:
+    with _metered(prompt) as meter:
+        return recorder.unmuted(recorder.capture_for(source, seconds, meter))
+
+
+@contextmanager
+def _metered(prompt: str) -> Iterator[recorder.Meter | None]:
+    output.note(prompt)
+    if not sys.stderr.isatty():
+        yield None
+        return
+    try:
+        yield _draw_meter
+    finally:
+        print("\r\033[K", end="", file=sys.stderr, flush=True)
+
+
+def _draw_meter(block: Floats) -> None:
+    db = 20 * np.log10(block.std() + 1e-6)
+    bar = "#" * round(_METER_WIDTH * min(max(1 + db / _METER_RANGE_DB, 0), 1))
+    warning = " too loud" if np.abs(block).max() > 0.99 else ""
+    print(
+        f"\r  [{bar:{_METER_WIDTH}}] {db:4.0f} dB{warning}\033[K",
+        end="",
+        file=sys.stderr,
+        flush=True,
+    )

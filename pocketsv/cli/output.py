@@ -1,0 +1,61 @@
+"""Results go to standard output; prompts, progress and errors go to standard error."""
+
+import sys
+from collections.abc import Sequence
+
+from pocketsv.decision import LOWEST_SCORE, Decision, Reason
+
+DECIDING = ("verify", "identify")
+_WHY_NOT = {
+    Reason.NO_SPEECH: "no speech was heard",
+    Reason.TOO_NOISY: "too noisy; come closer, or quieten the room",
+    Reason.CUT_OFF: "the phrase was cut off",
+    Reason.WRONG_PHRASE: "wrong phrase",
+    Reason.WRONG_VOICE: "wrong voice",
+    Reason.NO_MATCH: "wrong voice or phrase",
+    Reason.REPLAY: "a replay of a recording heard before",
+    Reason.LOCKED: "locked after repeated failures",
+    Reason.NOBODY_ENROLLED: "nobody is enrolled",
+}
+
+
+def emit(value: object) -> None:
+    import json
+
+    print(json.dumps(value), flush=True)
+
+
+def note(line: str) -> None:
+    """One line, whatever a path or a message holds."""
+    print(
+        "".join(c if c.isprintable() else ascii(c)[1:-1] for c in line), file=sys.stderr, flush=True
+    )
+
+
+def table(rows: Sequence[Sequence[object]]) -> None:
+    widths = [max(len(str(cell)) for cell in column) for column in zip(*rows, strict=True)]
+    for row in rows:
+        print(
+            "  ".join(f"{cell!s:{width}}" for cell, width in zip(row, widths, strict=True)).rstrip()
+        )
+
+
+def decision(made: Decision, as_json: bool, refusal: str) -> int:
+    """Prints it, and gives the exit status."""
+    if as_json:
+        emit(made.as_dict())
+        return int(not made.accepted)
+    line = f"accepted: {made.name}" if made.accepted else f"{refusal}: {_WHY_NOT[made.reason]}"
+    if made.retry_after:
+        line += f"; try again in {made.retry_after:.0f} s, or run `pocketsv unlock`"
+    if made.score > LOWEST_SCORE:
+        line += f" (score {made.score:.2f}, threshold {made.threshold:.2f})"
+    print(line)
+    if made.candidates:
+        table(
+            [
+                (f"  {rank}.", name, f"{score:.2f}")
+                for rank, (name, score) in enumerate(made.candidates, 1)
+            ]
+        )
+    return int(not made.accepted)

@@ -1,0 +1,55 @@
+"""The command's process: signals, threads, and an exit that is never 0 by accident."""
+
+import gc
+import os
+import signal
+import sys
+
+COULD_NOT_RUN = 2
+
+
+class _Stopped(BaseException):
+    """Unwinds the stack, so that transactions roll back and partial files go."""
+
+
+def run() -> None:
+    stopped_by: list[int] = []
+
+    def stop(number: int, _: object) -> None:
+        stopped_by.append(number)
+        if len(stopped_by) > 1:
+            os._exit(128 + number)
+        sys.unraisablehook = lambda _: os._exit(128 + number)  # it was raised inside a C callback
+        raise _Stopped
+
+    status = COULD_NOT_RUN
+    try:
+        signal.signal(signal.SIGINT, stop)
+        signal.signal(signal.SIGTERM, stop)
+        # At these sizes BLAS threads cost more than they give, at start-up above all.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+        gc.set_threshold(100_000)  # imports make many objects and no garbage
+        sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+        if not os.environ.get("POCKETSV_DEBUG"):
+            _hide_native_chatter()
+        from pocketsv.cli.main import main
+
+        outcome = main(sys.argv[1:])
+        sys.stdout.flush()
+        status = outcome
+    except BrokenPipeError:
+        pass
+    except BaseException as error:
+        if not stopped_by:
+            if os.environ.get("POCKETSV_DEBUG"):
+                sys.excepthook(type(error), error, error.__traceback__)
+            print(f"pocketsv: failed with {error!r}: POCKETSV_DEBUG=1 shows where", file=sys.stderr)
+    finally:
+        # Everything is on disk by now. Tearing down is slow, and can hang on a lost microphone.
+        os._exit(128 + stopped_by[0] if stopped_by else status)
+
+
+def _hide_native_chatter() -> None:
+    """PortAudio, ALSA and mpg123 print lines of their own about what is then handled or reported."""
+    sys.stderr = os.fdopen(os.dup(2), "w", buffering=1, errors="backslashreplace")
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 2)

@@ -1,0 +1,42 @@
+from argparse import ArgumentParser, Namespace
+
+from pocketsv import private_files
+from pocketsv.audio import files
+from pocketsv.cli import options, output
+from pocketsv.errors import UsageError
+from pocketsv.verifier.store import Store
+
+_MOST_PANELS = 20
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("name", metavar="NAME")
+    parser.add_argument("files", nargs="+", metavar="FILE")
+    parser.add_argument(
+        "--plot", metavar="PNG", help="draw each spectrogram with its state alignment"
+    )
+    options.add_json(parser)
+
+
+def run(args: Namespace) -> int:
+    if args.plot and len(args.files) > _MOST_PANELS:
+        raise UsageError(f"a plot shows at most {_MOST_PANELS} files: name fewer")
+    store = Store(args.store, profile=args.profile)
+    panels = []
+    for path in args.files:
+        sound = files.read(path)
+        scored = store.score(args.name, sound)
+        if args.json:
+            output.emit({"file": path, **scored._asdict()})
+        elif scored.terms:
+            terms = ", ".join(f"{name} {value:.2f}" for name, value in scored.terms.items())
+            print(f"{path}: score {scored.score:.2f} ({terms})")
+        else:
+            print(f"{path}: no speech")
+        if args.plot:
+            panels.append((f"{path}: score {scored.score:.2f}", sound, scored.state_edges))
+    if args.plot:
+        from pocketsv.evaluation import plots
+
+        private_files.write(args.plot, plots.alignments(panels))
+    return 0

@@ -1,0 +1,1 @@
+"""Budgets, health checks, bundles and deployment."""

@@ -1,0 +1,134 @@
+"""What a profile's worst case uses, measured, against what the profile allows."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+import tracemalloc
+import wave
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from pocketsv import cost
+from pocketsv.audio.sound import Sound
+from pocketsv.device.workload import Workload
+from pocketsv.profiles import JOBS, Profile
+from pocketsv.store import database
+from pocketsv.verifier import admission
+from pocketsv.verifier.store import Store
+
+# The kernel's high-water mark starts afresh at exec, which a parent's rusage does not.
+_REPORT_RESIDENT = """
+import sys
+from pocketsv.cli.main import main
+if main(sys.argv[1:]) != 2:
+    print(*[line.split()[1] for line in open("/proc/self/status") if line.startswith("VmHWM")])
+"""
+
+
+class Line(NamedTuple):
+    budget: str
+    used: int | None  # None where this machine cannot measure it
+    allowed: int
+
+    @property
+    def exceeded(self) -> bool:
+        return self.used is not None and self.used > self.allowed
+
+
+class Usage(NamedTuple):
+    used: dict[str, int | None]
+    seconds: dict[str, float]  # for each job, on this machine
+
+    def against(self, profile: Profile) -> list[Line]:
+        return [
+            Line(name, self.used.get(name), allowed) for name, allowed in profile.budgets.items()
+        ]
+
+
+def measure(profile: Profile) -> Usage:
+    workload = Workload(profile)
+    person = workload.voiceprint
+    used: dict[str, int | None] = {
+        "model_bytes": admission.model_bytes(person.recipe),
+        "voiceprint_bytes": len(person.to_bytes(takes=False)),
+    }
+    seconds, peaks = {}, []
+    for name, (job, units) in workload.jobs().items():
+        with cost.counting() as work:
+            peaks.append(peak_bytes(job))
+        used[f"multiply_adds.{name}"] = round(sum(work) / units)
+        started = time.perf_counter()
+        job()
+        seconds[name] = (time.perf_counter() - started) / units
+    used["working_memory"] = max(peaks)
+    with tempfile.TemporaryDirectory() as folder:
+        used["store_bytes"], used["resident_memory"] = _on_disk(workload, folder)
+    return Usage(used, seconds)
+
+
+def estimated_seconds(profile: Profile) -> dict[str, float]:
+    """The instructions that the profile allows, at its clock and instructions a cycle."""
+    kind = f"{profile.architectures[0]}_instructions"
+    per_second = profile.clock_hz * profile.instructions_per_cycle
+    counted = [job for job in JOBS if f"{kind}.{job}" in profile.budgets]
+    return {job: profile.budgets[f"{kind}.{job}"] / per_second for job in counted}
+
+
+def peak_bytes(job: Callable[[], object]) -> int:
+    tracemalloc.start()
+    try:
+        job()
+        return tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+
+
+def resident_bytes(arguments: Sequence[str]) -> int | None:
+    """Of a whole command. None without /proc, or where Python cannot start Python, as under qemu."""
+    environment = {
+        **os.environ,
+        "OPENBLAS_NUM_THREADS": "1",
+        "PYTHONPATH": os.pathsep.join(sys.path),
+    }
+    command = [sys.executable, "-c", _REPORT_RESIDENT, *arguments]
+    try:
+        printed = subprocess.run(
+            command, env=environment, capture_output=True, text=True, check=False
+        )
+        return int(printed.stdout.split()[-1]) * 1024
+    except (OSError, IndexError, ValueError):
+        return None
+
+
+def _on_disk(workload: Workload, folder: str) -> tuple[int, int | None]:
+    """One person's takes are stored and counted for all; every model is there to be loaded."""
+    people, person = workload.profile.most_voiceprints, workload.voiceprint
+    store = Store(os.path.join(folder, "store"), profile="none")
+    with store.database.writing(create=True) as connection:
+        empty = database.size_of(connection)
+        store.roster.save(connection, "0", person)
+        each = database.size_of(connection) - empty
+        for number in range(1, people):
+            connection.execute(
+                "INSERT INTO voiceprints SELECT ?, recipe, free_speech, takes, enrolled, model"
+                " FROM voiceprints WHERE name = '0'",
+                (str(number),),
+            )
+    attempt, *takes = (
+        _save(sound, os.path.join(folder, f"{number}.wav"))
+        for number, sound in enumerate([workload.attempt, *workload.takes])
+    )
+    shared = ["--store", store.path, "--profile", "none"]
+    enrol = ["enroll", "0", *takes, "--replace", "--volatile", "--recipe", workload.profile.recipe]
+    peaks = [resident_bytes([*command, *shared]) for command in (["identify", attempt], enrol)]
+    resident = None if None in peaks else max(peak or 0 for peak in peaks)
+    return empty + people * each + admission.guard_bytes(people), resident
+
+
+def _save(sound: Sound, path: str) -> str:
+    with wave.open(path, "wb") as file:
+        file.setparams((1, 2, sound.rate, 0, "NONE", ""))
+        file.writeframes(sound.to_int16().tobytes())
+    return path

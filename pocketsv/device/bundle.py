@@ -1,0 +1,76 @@
+"""One archive that installs on a board with no network and no compiler."""
+
+import io
+import json
+import re
+import subprocess
+import sys
+import tarfile
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+import pocketsv
+from pocketsv import profiles
+from pocketsv.errors import DeployError, UsageError
+from pocketsv.profiles import Profile
+
+FOLDER = "pocketsv-bundle"
+INSTALLER = Path(__file__).with_name("installer.py")
+_PURE_PINS = ("soundfile==0.14.0", "sounddevice==0.5.6", "typing_extensions==4.16.0")
+# There are no 32-bit ARM wheels of these, so there the system's own are used.
+_COMPILED_PINS = ("numpy==2.4.6", "cffi==2.1.1", "pycparser==3.12")
+_ARM64_PLATFORMS = ("manylinux_2_28_aarch64", "manylinux_2_27_aarch64", "manylinux2014_aarch64")
+
+
+def build(profile: Profile, python: str, architectures: Sequence[str] = ()) -> bytes:
+    """A gzipped tar for `architectures`: by default, every one of the profile's."""
+    if not re.fullmatch(r"3\.(1[1-9]|[2-9]\d)", python):
+        raise UsageError(f"Python {python} will not do: name 3.11 or later, as in --python 3.13")
+    architectures = architectures or profile.architectures
+    package = Path(pocketsv.__file__).parent
+    contents = {
+        f"app/pocketsv/{path.relative_to(package).as_posix()}": path.read_bytes()
+        for path in sorted(package.rglob("*"))
+        if path.is_file() and "__pycache__" not in path.parts
+    }
+    for path in sorted(Path(profiles.folder()).glob("*.toml")):
+        contents[f"app/pocketsv/firmware_profiles/{path.name}"] = path.read_bytes()
+    contents["install.py"] = INSTALLER.read_bytes()
+    contents["profile.toml"] = profile.text.encode()
+    for bits in sorted({64 if name == "arm64" else 32 for name in architectures}):
+        contents.update(
+            {f"wheels/{bits}/{name}": data for name, data in wheels(bits, python).items()}
+        )
+    description = {
+        "version": pocketsv.__version__,
+        "profile": profile.name,
+        "python": python,
+        "architectures": list(architectures),
+    }
+    contents["bundle.json"] = json.dumps(description).encode()
+
+    packed = io.BytesIO()
+    with tarfile.open(fileobj=packed, mode="w:gz", compresslevel=1) as archive:
+        for name, data in contents.items():
+            entry = tarfile.TarInfo(f"{FOLDER}/{name}")
+            entry.size, entry.mtime = len(data), 946684800  # a board with no clock finds none newer
+            archive.addfile(entry, io.BytesIO(data))
+    return packed.getvalue()
+
+
+def wheels(bits: int, python: str) -> dict[str, bytes]:
+    pins = _PURE_PINS + _COMPILED_PINS if bits == 64 else _PURE_PINS
+    platforms = _ARM64_PLATFORMS if bits == 64 else ("any",)
+    with tempfile.TemporaryDirectory() as folder:
+        command = [sys.executable, "-m", "pip", "download", "--no-deps", "--only-binary=:all:"]
+        command += [f"--python-version={python}", f"--dest={folder}"]
+        command += [f"--platform={platform}" for platform in platforms]
+        done = subprocess.run([*command, *pins], capture_output=True, text=True, check=False)
+        if done.returncode:
+            cause = (done.stderr.strip().splitlines() or ["no message"])[-1]
+            raise DeployError(
+                f"pip could not fetch the board's libraries ({cause}): check the network, and that"
+                f" `{sys.executable} -m pip` runs"
+            )
+        return {path.name: path.read_bytes() for path in sorted(Path(folder).iterdir())}

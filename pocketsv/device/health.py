@@ -1,0 +1,133 @@
+"""`doctor`'s checks. Each finding says what is so, and for a fault, what to do."""
+
+import os
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from pocketsv import profiles
+from pocketsv.arrays import Floats
+from pocketsv.errors import Error
+from pocketsv.shipped import examples
+from pocketsv.store.volatile import is_volatile
+from pocketsv.verifier import enrolment, judging
+from pocketsv.verifier.store import Store
+
+OK, NOTE, FAULT = "ok", "note", "fault"
+_NOISY_DB, _FAINT_DB = -35, -90
+_CLIPPED_SHARE = 0.005
+
+
+class Finding(NamedTuple):
+    status: str
+    topic: str
+    text: str
+
+
+def self_test(recipe: str) -> Finding:
+    person = enrolment.enroll(examples.TAKES, recipe=recipe)
+    attempts = (examples.OWNER, examples.IMPOSTOR, examples.WRONG_PHRASE)
+    if [judging.verify(person, path).accepted for path in attempts] == [True, False, False]:
+        return Finding(
+            OK, "self-test", f"recipe {recipe} accepts the example's owner, and nobody else"
+        )
+    return Finding(
+        FAULT, "self-test", f"recipe {recipe} decides the examples wrongly: reinstall pocketsv"
+    )
+
+
+def of_store(store: Store) -> Iterator[Finding]:
+    entries = store.list()
+    with store.database.reading() as connection:
+        (integrity,) = connection.execute("PRAGMA integrity_check(1)").fetchone()
+    if integrity != "ok":
+        raise store.database.damaged(" ".join(integrity.split()))
+    sound = 0
+    for entry in entries:
+        try:
+            store.voiceprint(entry.name)
+            sound += 1
+        except Error as error:
+            yield Finding(FAULT, "store", str(error))
+    yield Finding(OK, "store", f"{store.path} holds {sound} sound voiceprints")
+    if os.path.exists(store.database.file):
+        with store.database.writing() as connection:
+            connection.execute("REPLACE INTO settings VALUES ('checked', '')")
+            connection.execute("DELETE FROM settings WHERE key = 'checked'")
+        if os.stat(store.database.file).st_mode & 0o077:
+            yield Finding(FAULT, "store", f"others can read it: chmod 600 {store.database.file}")
+    if is_volatile(store.path):
+        text = "it is in RAM, so a reboot wipes new enrolments and lockouts: put it on a disk"
+        yield Finding(NOTE, "store", text)
+
+
+def of_profile(profile: profiles.Profile | None) -> Finding:
+    if profile is None:
+        return Finding(
+            OK, "profile", "none: this is no known board, so only the general limits hold"
+        )
+    limits = f"phrases to {profile.longest_phrase:g} s, {profile.most_voiceprints} voiceprints"
+    return Finding(OK, "profile", f"{profile.name}: recipe {profile.recipe}, {limits}")
+
+
+def no_microphone(board_model: str) -> Finding:
+    text = "none was found: plug one in, and check that you are in the audio group (`groups`)"
+    if "Raspberry Pi" in board_model:
+        text += (
+            ". A Pi has none of its own; for an I2S one, add dtoverlay=googlevoicehat-soundcard to"
+            " /boot/firmware/config.txt and reboot"
+        )
+    return Finding(FAULT, "microphone", text)
+
+
+def of_recording(channels: Floats, rate: int) -> Iterator[Finding]:
+    """`channels` is (frames, channels)."""
+    live = np.ptp(channels, axis=0) > 0
+    if not live.any():
+        yield Finding(
+            FAULT, "level", "only zeros: it is muted, or unwired; unmute it (`alsamixer`, then F4)"
+        )
+        return
+    for dead in np.flatnonzero(~live):
+        yield Finding(
+            NOTE,
+            "channels",
+            f"channel {dead + 1} is dead, as with one I2S microphone: it is not used",
+        )
+    step = rate // 20
+    for channel in np.flatnonzero(live):
+        samples = channels[:, channel]
+        topic = f"channel {channel + 1}" if len(live) > 1 else "level"
+        steps = samples[: len(samples) // step * step].reshape(-1, step)
+        noise_db, peak_db = np.percentile(10 * np.log10(steps.var(axis=1) + 1e-14), (10, 100))
+        clipped = float(np.mean(np.abs(samples) > 0.99))
+        levels = f"loudest {peak_db:.0f} dB, noise {noise_db:.0f} dB, {clipped:.1%} clipped"
+        if clipped > _CLIPPED_SHARE:
+            yield Finding(
+                FAULT, topic, f"{levels}: lower the gain (`alsamixer`, then F4), or move back"
+            )
+        elif noise_db > _NOISY_DB:
+            yield Finding(
+                NOTE, topic, f"{levels}: that is noisy; lower the gain, or move it from the noise"
+            )
+        elif peak_db < _FAINT_DB:
+            yield Finding(
+                FAULT, topic, f"{levels}: nearly nothing; raise the gain, and check the wiring"
+            )
+        else:
+            yield Finding(OK, topic, levels)
+        if abs(offset := float(samples.mean())) > 0.01:
+            yield Finding(
+                NOTE, topic, f"a DC offset of {offset:.0%}, which is removed: nothing to do"
+            )
+        if hum_hz := _hum_hz(samples, rate):
+            yield Finding(
+                NOTE, topic, f"{hum_hz} Hz mains hum: try another power supply, or a shorter cable"
+            )
+
+
+def _hum_hz(samples: Floats, rate: int) -> int | None:
+    power = np.abs(np.fft.rfft((samples - samples.mean()) * np.hanning(len(samples)))) ** 2
+    hz = np.fft.rfftfreq(len(samples), 1 / rate)
+    return next((f for f in (50, 60) if power[np.abs(hz - f) < 2].sum() > power.sum() / 3), None)

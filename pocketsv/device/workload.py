@@ -1,0 +1,78 @@
+"""A profile's worst case: its longest phrase, at 48 kHz, with its most voiceprints."""
+
+from collections.abc import Callable
+from functools import cached_property
+
+import numpy as np
+
+from pocketsv import limits
+from pocketsv.audio import files
+from pocketsv.audio.sound import Sound
+from pocketsv.audio.source import BLOCK_MS
+from pocketsv.guards import replay, sketches
+from pocketsv.profiles import Profile
+from pocketsv.shipped import examples
+from pocketsv.verifier import enrolment, judging
+from pocketsv.verifier.spotter import Spotter
+from pocketsv.verifier.voiceprint import Voiceprint
+
+RATE = 48000
+_MARGIN_SECONDS = 0.5
+_EXAMPLE_MARGIN_MS = 300  # of silence, either side of each example
+
+
+def stretched(path: str, seconds: float, rate: int) -> Sound:
+    """An example's phrase, said over and over for `seconds`, between quiet margins."""
+    example = files.read(path)
+    phrase = example.between(_EXAMPLE_MARGIN_MS, round(1000 * example.seconds) - _EXAMPLE_MARGIN_MS)
+    quiet = np.resize(
+        example.between(0, _EXAMPLE_MARGIN_MS // 2).samples, int(_MARGIN_SECONDS * example.rate)
+    )
+    samples = np.concatenate((quiet, np.resize(phrase.samples, int(seconds * example.rate)), quiet))
+    times = np.arange(len(samples) * rate // example.rate) * (example.rate / rate)
+    return Sound(np.interp(times, np.arange(len(samples)), samples).astype(np.float32), rate)
+
+
+class Workload:
+    def __init__(self, profile: Profile) -> None:
+        self.profile = profile
+        seconds = (
+            min(profile.longest_phrase, limits.PHRASE_SECONDS) - 0.15
+        )  # detection adds a little
+        takes = [stretched(path, seconds, RATE) for path in examples.TAKES]
+        self.takes = (takes * limits.KEPT_TAKES)[: limits.KEPT_TAKES]
+        self.attempt = stretched(examples.OWNER, seconds, RATE)
+
+    @cached_property
+    def voiceprint(self) -> Voiceprint:
+        return self.enroll()
+
+    def jobs(self) -> dict[str, tuple[Callable[[], object], float]]:
+        """Each of `profiles.JOBS`, ready to run, and the number of its units that one run is."""
+        model = self.voiceprint.to_bytes(takes=False)
+        household = {
+            str(n): Voiceprint.from_bytes(model) for n in range(self.profile.most_voiceprints)
+        }
+        remembered = limits.KEPT_TAKES + replay.KEPT["accepted"] + replay.KEPT["refused"]
+        memory = [sketches.sketch(self.takes[0])] * remembered
+
+        def verify() -> None:
+            judging.judge(household, self.attempt, limits.DEFAULT_FALSE_ACCEPT)
+            sketches.likeness(replay.trace_of(self.attempt, self.attempt).sketch, memory)
+
+        # Speech that is nobody's phrase keeps every stage busy for the longest.
+        chatter = stretched(examples.WRONG_PHRASE, 2 * self.profile.longest_phrase, RATE)
+
+        def listen() -> None:
+            spotter, size = Spotter(RATE, lambda: household), RATE * BLOCK_MS // 1000
+            for first in range(0, len(chatter.samples) - size + 1, size):
+                spotter.feed(chatter.samples[first : first + size].copy())
+
+        return {
+            "verify": (verify, 1),
+            "enroll": (self.enroll, 1),
+            "listen_second": (listen, chatter.seconds),
+        }
+
+    def enroll(self) -> Voiceprint:
+        return enrolment.enroll(self.takes, recipe=self.profile.recipe)
