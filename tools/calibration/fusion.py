@@ -1,0 +1,146 @@
+"""Fits the weights of `pocket`'s two checks, and how they are joined."""
+
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from sklearn.linear_model import LogisticRegression
+from torch import Tensor
+
+from pocketsv import limits
+from pocketsv.arrays import Floats
+from pocketsv.recipes.calibration import FALSE_ACCEPTS
+from tools.calibration import thresholds
+from tools.calibration.groups import Group, Terms
+
+PHRASE_TERMS = ("hmm", "worst_stretch", "worst_of_sentence", "own_hmm", "source_model", "length")
+VOICE_TERMS = (
+    *("voice", "voice_in_rooms", "rooms_by_drop", "cohort_of_test", "cohort_of_owner"),
+    *("hmm", "own_hmm", "length", "contrast", "contrast_drop", "narrow_band"),
+)
+ALLOWANCE = 0.95  # of each promised share, since new speakers will differ from these
+_WRONG_PHRASES_IN = 0.006  # where 0.01 is promised
+_PART_PHRASES_IN = 0.04  # half of them share two thirds of the phrase
+_SPREAD = 3.0  # of impostors' voice checks: the unit of the score
+_WORTH = {"refused": 1, "impostors": 5, "wrong phrases": 1.5, "a simulated group": 0.15}
+_STEPS = 300
+Weights = dict[str, float]
+
+
+class Fusion(NamedTuple):
+    phrase_check: Weights
+    voice_check: Weights
+    both_checks: Weights
+
+    def checks(self, terms: Terms) -> Terms:
+        checked = dict(terms)
+        for name, weights in self._asdict().items():
+            checked[name] = weighed(weights, checked)
+        return checked
+
+    def scores(self, terms: Terms) -> Floats:
+        checked = self.checks(terms)
+        return np.asarray(-np.logaddexp(-checked["voice_check"], -checked["both_checks"]))
+
+    def thresholds(self, groups: Sequence[Group]) -> list[int]:
+        return thresholds.for_worst((256 * self.scores(g.impostors) for g in groups), ALLOWANCE)
+
+    def usual_threshold(self, groups: Sequence[Group]) -> float:
+        return self.thresholds(groups)[FALSE_ACCEPTS.index(limits.DEFAULT_FALSE_ACCEPT)] / 256
+
+
+def weighed(weights: Weights, terms: Terms) -> Floats:
+    return np.asarray(sum(weight * terms.get(name, 1) for name, weight in weights.items()))
+
+
+def log_odds(yes: Sequence[Terms], no: Sequence[Terms], names: Sequence[str]) -> Weights:
+    """Logistic regression in which the two sides, and the groups of a side, count alike."""
+    values = [_matrix(terms, names) for terms in (*yes, *no)]
+    labels = np.concatenate([np.full(len(v), n < len(yes)) for n, v in enumerate(values)])
+    shares = np.concatenate([np.full(len(v), 1 / len(v)) for v in values])
+    shares *= np.where(labels, 1e4 / len(yes), 1e4 / len(no))
+    model = LogisticRegression(max_iter=1000).fit(np.concatenate(values), labels, shares)
+    return {
+        **dict(zip(names, model.coef_[0].tolist(), strict=True)),
+        "bias": float(model.intercept_[0]),
+    }
+
+
+def fit(groups: Sequence[Group], without: Collection[str] = ()) -> Fusion:
+    """Fewest errors, when the worst group of impostors sets the one threshold.
+
+    Logistic regression would be right on average, and leave one group far looser than the rest.
+    """
+    tried = [g for g in groups if g.natural or "part phrases" in g.name]
+    phrase_names = [name for name in PHRASE_TERMS if name not in without]
+    phrase = log_odds([g.targets for g in tried], [g.wrong_phrases for g in tried], phrase_names)
+    names = [name for name in VOICE_TERMS if name not in without]
+    pooled = np.concatenate([_matrix(group.impostors, names) for group in groups])
+    centre, spread = pooled.mean(axis=0), pooled.std(axis=0) + 1e-3
+
+    def prepared(terms: Terms) -> Tensor:
+        columns = (
+            ((_matrix(terms, names) - centre) / spread, weighed(phrase, terms)) if terms else ()
+        )
+        return torch.tensor(np.column_stack(columns) if terms else np.empty((0, len(names) + 1)))
+
+    data = [
+        list(map(prepared, (g.targets, g.impostors, g.wrong_phrases, g.near_misses)))
+        for g in groups
+    ]
+    natural = torch.cat([sides[1] for sides, g in zip(data, groups, strict=True) if g.natural])
+    direction = torch.eye(len(names), dtype=torch.float64)[0].requires_grad_()
+    joining = torch.tensor([0.4, 0.4, 0.5], dtype=torch.float64, requires_grad=True)
+    optimiser = torch.optim.Adam([{"params": [direction]}, {"params": [joining]}])
+    for step in range(_STEPS):
+        for parameters, rate in zip(optimiser.param_groups, (0.06, 0.02), strict=True):
+            parameters["lr"] = rate * (1 - step / _STEPS)
+        voice = direction * _SPREAD / (natural[:, :-1] @ direction).std()
+        scores = [[_scores(side, voice, joining) for side in sides] for sides in data]
+        optimiser.zero_grad()
+        torch.autograd.backward(_loss(scores, groups))
+        optimiser.step()
+
+    weights = voice.detach().numpy() / spread
+    by_phrase, by_voice = joining[:2].abs().tolist()
+    return Fusion(
+        phrase,
+        {**dict(zip(names, weights.tolist(), strict=True)), "bias": -float(weights @ centre)},
+        {"phrase_check": by_phrase, "voice_check": by_voice, "bias": 5 * joining[2].item()},
+    )
+
+
+def _scores(rows: Tensor, voice_weights: Tensor, joining: Tensor) -> Tensor:
+    voice = rows[:, :-1] @ voice_weights
+    both = joining[0].abs() * rows[:, -1] + joining[1].abs() * voice + 5 * joining[2]
+    return -torch.logaddexp(-voice, -both)
+
+
+def _loss(scores: list[list[Tensor]], groups: Sequence[Group]) -> Tensor:
+    """Smooth counts of the owners who fall under the threshold, and under each EER's level."""
+    threshold = torch.stack([_level(sides[1], 0.02) for sides in scores]).mul(7).logsumexp(0) / 7
+    loss = torch.zeros(())
+    for group, (owners, impostors, wrong, near) in zip(groups, scores, strict=True):
+        levels = {"refused": threshold, "impostors": _level(impostors, 0.08)}
+        if len(wrong):
+            levels["wrong phrases"] = _level(torch.cat((wrong, near)), 0.05)
+        errors = sum(
+            _WORTH[name] * (1.5 * (level - owners)).sigmoid().mean()
+            for name, level in levels.items()
+        )
+        loss = loss + errors * (1 if group.natural else _WORTH["a simulated group"])
+        if len(wrong) and (group.natural or "part phrases" in group.name):
+            share = _WRONG_PHRASES_IN if group.natural else _PART_PHRASES_IN
+            loss = loss + 3 * (_level(wrong, share) - threshold).relu()
+    return loss
+
+
+def _level(scores: Tensor, share: float) -> Tensor:
+    """About the score that `share` of them pass, averaged so that it has a useful gradient."""
+    count = int(share * len(scores))
+    return scores.topk(count * 3 // 2 + 1).values[count // 2 :].mean()
+
+
+def _matrix(terms: Terms, names: Sequence[str]) -> Floats:
+    return np.column_stack([terms[name] for name in names])

@@ -1,0 +1,57 @@
+"""`pocket`'s weights and thresholds, as the integers that are shipped."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from tools.calibration import fusion
+from tools.calibration.groups import CHANCE_WINDOW_SECONDS, Group, Terms
+
+_IMPOSTORS_CALLED_WRONG_PHRASE = 0.15
+_OWNERS_NOT_SPOTTED = 0.02  # of those who would be accepted
+_CHANCE_ATTEMPTS_AN_HOUR = 0.2  # of talk, for each voiceprint; five in two hours lock the door
+
+
+def fit(groups: Sequence[Group], chance: Terms) -> dict[str, Any]:
+    fitted = fusion.fit(groups)
+    natural = [group for group in groups if group.natural]
+    impostors, wrong = (
+        [fitted.checks(getattr(g, side)) for g in natural]
+        for side in ("impostors", "wrong_phrases")
+    )
+    # A stranger's right phrase fits about as badly as the owner's wrong one; the voice parts them.
+    by_both = fusion.log_odds(impostors, wrong, ("phrase_check", "voice_check"))
+    least = np.quantile(
+        np.concatenate([t["phrase_check"] for t in impostors]), _IMPOSTORS_CALLED_WRONG_PHRASE
+    )
+
+    # Spotting saves the time of fitting a source model, so its weight on the rest is what counts.
+    spotting = {name: w for name, w in fitted.phrase_check.items() if name != "source_model"}
+    threshold = fitted.usual_threshold(groups)
+    accepted = [
+        fusion.weighed(spotting, g.targets)[fitted.scores(g.targets) >= threshold] for g in natural
+    ]
+    spotting["bias"] -= float(np.quantile(np.concatenate([*accepted, [0]]), _OWNERS_NOT_SPOTTED))
+    return {
+        **{name: _to_q12(weights) for name, weights in fitted._asdict().items()},
+        "right_phrase": [_to_q12(by_both), _to_q12({"phrase_check": 1, "bias": -float(least)})],
+        "could_get_in": _to_q12(spotting),
+        "surely_said": _to_q12(_past_chance(chance)),
+        "thresholds": fitted.thresholds(groups),
+    }
+
+
+def _past_chance(chance: Terms) -> fusion.Weights:
+    """The HMM score that other talk rarely reaches, which falls as the phrase gets longer."""
+    share = _CHANCE_ATTEMPTS_AN_HOUR * CHANCE_WINDOW_SECONDS / 3600
+    thirds = np.array_split(np.argsort(chance["length"]), 3)
+    lengths = [chance["length"][third].mean() for third in thirds]
+    slope, level = np.polyfit(
+        lengths, [np.quantile(chance["hmm"][third], 1 - share) for third in thirds], 1
+    )
+    return {"hmm": 1, "length": -float(slope), "bias": -float(level)}
+
+
+def _to_q12(weights: fusion.Weights) -> dict[str, int]:
+    return {name: round(4096 * weight) for name, weight in weights.items()}

@@ -1,0 +1,97 @@
+"""Harder ways to hear a password set, in which every speaker shares one channel."""
+
+import zlib
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+from scipy.signal import resample_poly
+
+from pocketsv.arrays import Floats
+from pocketsv.audio.sound import Sound
+from pocketsv.evaluation.manifest import Row
+from pocketsv.features import rooms
+from pocketsv.recipes import registry
+from pocketsv.verifier import hearing
+from tools import corpora
+from tools.training.channels import Channel
+from tools.training.corpus import RATE
+
+Loader = Callable[[Row], Sound]
+PARTS = ("first half", "last half", "another ending", "another third")
+
+
+def clean(rows: list[Row]) -> list[Row]:
+    return [row for row in rows if row.condition == "clean"]
+
+
+def three_takes(rows: list[Row]) -> list[Row]:
+    return [row for row in rows if not row.enrols or corpora.take_number(row) <= 3]
+
+
+def through(response: "Floats | None", snr_db: float, slope: float = 0.5) -> Loader:
+    noise = rooms.coloured_noise(np.random.default_rng(0), RATE, 10 * RATE, slope)
+    channel = Channel(response, noise, snr_db, noise, np.inf)
+
+    def load(row: Row) -> Sound:
+        rng = np.random.default_rng(zlib.crc32("/".join(Path(row.path).parts[-3:]).encode()))
+        return Sound(channel.play(corpora.load(row).samples, rng) / 30, RATE)
+
+    return load
+
+
+def simulated_room(decay_seconds: float, direct_db: float, snr_db: float, slope: float) -> Loader:
+    return through(
+        rooms.room_response(np.random.default_rng(1), RATE, decay_seconds, direct_db), snr_db, slope
+    )
+
+
+def resampled(sound: Sound, rate: int) -> Sound:
+    return Sound(resample_poly(sound.samples, rate, sound.rate).astype(np.float32), rate)
+
+
+def telephone(row: Row) -> Sound:
+    return resampled(corpora.load(row), 8000)
+
+
+def phrase_ms(sound: Sound) -> tuple[int, int]:
+    recipe = registry.choose("pocket")
+    start, stop = hearing.phrase_in(recipe, hearing.hear(recipe, sound)) or (0, 0)
+    return start * recipe.frame_ms, stop * recipe.frame_ms
+
+
+def first_words(row: Row) -> Sound:
+    """Half a sentence, fading into the recording's own background: a short phrase on its microphone."""
+    sound = corpora.load(row)
+    start, stop = phrase_ms(sound)
+    kept = sound.between(0, (start + stop) // 2 + 40).samples
+    fade = np.minimum(np.arange(len(kept))[::-1] / (0.04 * RATE), 1).astype(np.float32)
+    return Sound(np.concatenate((kept * fade, sound.samples[-RATE // 4 :])), RATE)
+
+
+def with_part_phrases(rows: list[Row]) -> tuple[list[Row], Loader]:
+    """Each test again as wrong phrases: its first half, its last half, and with other words."""
+    enrolled = {row.phrase for row in rows if row.enrols}
+    others = {row.speaker: row for row in rows if row.phrase not in enrolled}
+    tests = [row for row in rows if not row.enrols and row.phrase in enrolled]
+    parts = {r._replace(phrase=part): r for r in tests for part in PARTS if r.speaker in others}
+
+    def load(row: Row) -> Sound:
+        if row not in parts:
+            return corpora.load(row)
+        sound, other = corpora.load(parts[row]), corpora.load(others[row.speaker])
+        own, foreign = (
+            np.linspace(*phrase_ms(s), 7).astype(int) * RATE // 1000 for s in (sound, other)
+        )
+        first, last = np.split(sound.samples, own[3:4])
+        at = 2 * (corpora.take_number(row) % 3)
+        third = other.samples[foreign[at] : foreign[at + 2]]
+        pieces = (
+            [first],
+            [last],
+            [first, other.samples[foreign[3] :]],
+            [sound.samples[: own[at]], third, sound.samples[own[at + 2] :]],
+        )
+        return Sound(np.concatenate(pieces[PARTS.index(row.phrase)]), RATE)
+
+    return [*rows, *parts], load

@@ -1,0 +1,122 @@
+"""From the trained network to the shipped int8 file."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from pocketsv import container
+from pocketsv.arrays import Ints
+from pocketsv.features import encoder, logmel
+from tools.training.batches import Batch
+from tools.training.network import INPUT_SCALE, LEAST_DEVIATION, Layer, Network
+
+_CLIPPED_SHARE = 2e-4  # of activations: rare peaks would cost all the rest their precision
+_POOLED_STEP = 1 / 24  # of a standard deviation
+_MOST_SHIFT = 14
+_COHORT = 400
+
+
+class _Writer:
+    def __init__(self) -> None:
+        self.layers: dict[str, dict[str, Any]] = {}
+        self.arrays: dict[str, Ints] = {}
+
+    def add(
+        self,
+        name: str,
+        weights: Tensor,
+        bias: Tensor,
+        steps_in: Tensor,
+        steps_out: Tensor,
+        layer: Layer | None = None,
+    ) -> None:
+        """`steps_*` are the real values of one integer step, for each channel."""
+        steps_in = steps_in.repeat(layer.taps if layer else 1)
+        weights = weights * steps_in / steps_out[:, None]
+        shift = (127 / weights.abs().amax(1)).log2().floor().clamp(max=_MOST_SHIFT)
+        rounded_bias = (bias / steps_out + 0.5) * 2**shift  # the half makes the floor round
+        self.arrays[f"{name}.weights"] = (weights.T * 2**shift).round().to(torch.int8).numpy()
+        self.arrays[f"{name}.shift"] = shift.to(torch.int8).numpy()
+        self.arrays[f"{name}.bias"] = rounded_bias.round().to(torch.int32).numpy()
+        self.layers[name] = {
+            "taps": layer.taps if layer else 1,
+            "dilation": layer.dilation if layer else 1,
+            "stride": layer.stride if layer else 1,
+            "residual": bool(layer and layer.residual),
+            "relu": layer is not None,
+        }
+
+    def add_stack(
+        self, name: str, stack: nn.Sequential, rows: Tensor, steps: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        layers = [layer for layer in stack if isinstance(layer, Layer)]
+        outputs = [rows := layer(rows) for layer in layers]
+        for index, layer in enumerate(layers):
+            # Residual layers add to their input, so a run of them shares the last one's steps.
+            last = index
+            while last + 1 < len(layers) and layers[last + 1].residual:
+                last += 1
+            steps_out = steps if layer.residual else _steps(outputs[last].flatten(0, 1))
+            self.add(f"{name}.{index}", *_folded(layer), steps, steps_out, layer)
+            steps = steps_out
+        return rows, steps
+
+
+def _folded(layer: Layer) -> tuple[Tensor, Tensor]:
+    """Weights and bias, with the batch norm in them."""
+    norm: Any = layer.norm
+    gain, offset = (norm.weight, norm.bias) if norm.affine else (1, 0)
+    gain = gain / (norm.running_var + norm.eps).sqrt()
+    return layer.linear.weight * gain[:, None], offset - norm.running_mean * gain
+
+
+def _evening(embeddings: Tensor) -> Tensor:
+    """Half-way whitening, so that a few broad traits of a voice do not drown the finer ones."""
+    spread, axes = torch.linalg.eigh(nn.functional.normalize(embeddings).T.cov())
+    evening: Tensor = axes * (spread + 0.1 * spread.mean()) ** -0.25 @ axes.T
+    return evening
+
+
+def _steps(values: Tensor) -> Tensor:
+    peaks = values.abs().topk(int(len(values) * _CLIPPED_SHARE) + 1, dim=0).values[-1]
+    return peaks.clamp(min=0.05 * float(peaks.mean())) / 127
+
+
+@torch.no_grad()
+def to_bytes(network: Network, batches: Sequence[Batch]) -> bytes:
+    """`batches` show the activations' ranges, and give the cohort its voices."""
+    inputs = torch.from_numpy(np.concatenate([batch.inputs for batch in batches])).float()
+    pooled = torch.from_numpy(np.concatenate([batch.pooled() for batch in batches]))
+    logit_step = torch.tensor([encoder.LOGIT_STEP_Q8 / 256])
+    out = _Writer()
+    input_steps = torch.full((logmel.INPUTS,), INPUT_SCALE)
+    trunk, trunk_steps = out.add_stack("trunk", network.trunk, inputs * INPUT_SCALE, input_steps)
+
+    phrase, steps = out.add_stack("phrase", network.phrase, trunk, trunk_steps)
+    phrase_step = _steps(network.phrase_head(phrase)[..., :-1].reshape(-1, 1))
+    head_steps = torch.cat((phrase_step.repeat(encoder.PHRASE_SIZE), logit_step))
+    out.add("phrase.head", network.phrase_head.weight, network.phrase_head.bias, steps, head_steps)
+
+    voice, steps = out.add_stack("voice", network.voice, trunk, trunk_steps)
+    out.add("attention", network.attention.weight, network.attention.bias, steps, logit_step)
+    out.arrays["pooled.least"] = (256 * LEAST_DEVIATION / steps).round().to(torch.int32).numpy()
+    norm: Any = network.pooled_norm
+    steps, deviation = steps.repeat(2), (norm.running_var + norm.eps).sqrt()
+    out.arrays["pooled.centre"] = (256 * norm.running_mean / steps).round().to(torch.int32).numpy()
+    out.arrays["pooled.gain"] = (
+        (256 * steps / deviation / _POOLED_STEP).round().to(torch.int32).numpy()
+    )
+    spoken = pooled.float().mean(1) > 0.2
+    embeddings = network.embed(voice[spoken], pooled[spoken, ::4])
+    evening = _evening(embeddings)
+    embeddings = embeddings @ evening
+    weights, bias = _folded(network.embedding)
+    embedding_steps = _steps(embeddings.reshape(-1, 1)).repeat(encoder.VOICE_SIZE)
+    pooled_steps = torch.full_like(steps, _POOLED_STEP)
+    out.add("embedding", evening.T @ weights, bias @ evening, pooled_steps, embedding_steps)
+    cohort = nn.functional.normalize(embeddings[::3][:_COHORT]) * encoder.COHORT_LENGTH
+    out.arrays["cohort"] = cohort.T.round().clamp(-127, 127).to(torch.int8).numpy()
+    return container.pack("encoder", {"layers": out.layers}, out.arrays)
