@@ -26,8 +26,14 @@ _MOST_HEADER_BYTES = 1 << 20
 def pack(kind: str, fields: Mapping[str, Any], arrays: Mapping[str, Ints]) -> bytes:
     layout = [[name, array.dtype.name, array.shape] for name, array in arrays.items()]
     header = json.dumps({"kind": kind, **fields, "arrays": layout}, separators=(",", ":")).encode()
-    body = header + b"".join(a.astype(_TYPES[a.dtype.name]).tobytes() for a in arrays.values())
-    return _PREFIX.pack(_MAGIC, VERSION, zlib.crc32(body), len(header)) + body
+    parts: list[bytes | memoryview] = [
+        header,
+        *(np.ravel(a).astype(_TYPES[a.dtype.name], copy=False).data for a in arrays.values()),
+    ]
+    crc = 0
+    for part in parts:
+        crc = zlib.crc32(part, crc)
+    return b"".join((_PREFIX.pack(_MAGIC, VERSION, crc, len(header)), *parts))
 
 
 def checksum(data: bytes) -> str:

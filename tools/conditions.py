@@ -5,7 +5,6 @@ from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
-from scipy.signal import resample_poly
 
 from pocketsv.arrays import Floats
 from pocketsv.audio.sound import Sound
@@ -46,12 +45,8 @@ def simulated_room(decay_seconds: float, direct_db: float, snr_db: float, slope:
     )
 
 
-def resampled(sound: Sound, rate: int) -> Sound:
-    return Sound(resample_poly(sound.samples, rate, sound.rate).astype(np.float32), rate)
-
-
 def telephone(row: Row) -> Sound:
-    return resampled(corpora.load(row), 8000)
+    return corpora.load(row).resampled(8000)
 
 
 def phrase_ms(sound: Sound) -> tuple[int, int]:
@@ -61,7 +56,7 @@ def phrase_ms(sound: Sound) -> tuple[int, int]:
 
 
 def first_words(row: Row) -> Sound:
-    """Half a sentence, fading into the recording's own background: a short phrase on its microphone."""
+    """Half a sentence, fading into its own background: a short phrase on that microphone."""
     sound = corpora.load(row)
     start, stop = phrase_ms(sound)
     kept = sound.between(0, (start + stop) // 2 + 40).samples

@@ -8,13 +8,14 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from pocketsv import limits
-from pocketsv.arrays import Floats
+from pocketsv.arrays import Floats, Whole
 from pocketsv.audio import sound
 from pocketsv.audio.channels import ChannelPicker
 from pocketsv.audio.source import BLOCK_MS, OverflowedError
 from pocketsv.errors import MicrophoneError
 
-_STALL_SECONDS = 3
+_STALL_SECONDS = 1.5
+_OVERFLOW = "audio was lost (input overflow): the board is too busy; try again"
 _BUFFER_SECONDS = 0.5  # rides out a busy board
 _POLL_SECONDS = 0.01
 _RATES_HZ = (16000, 48000, 44100, 32000, 22050, 96000, 8000)
@@ -106,6 +107,8 @@ class Microphone:
         self._stream = self._open()
         _open_streams.add(self)
         self.rate = round(self._stream.samplerate)
+        self._last_block: Whole = np.empty(0)
+        self._changed_at = time.monotonic()
         self._picker = ChannelPicker(self.rate)
 
     def _open(self) -> Any:
@@ -137,35 +140,49 @@ class Microphone:
                 else:
                     return stream
         raise MicrophoneError(
-            f"cannot open the microphone {self.device.name!r} ({first_error}): run `pocketsv doctor`"
+            f"cannot open the microphone {self.device.name!r} ({first_error}): run `pocketsv"
+            " doctor`"
         )
 
     def read(self) -> Floats:
         return self._picker.feed(self.read_channels())
 
     def read_channels(self) -> Floats:
-        """(frames, channels). It asks only for what has arrived, so a dead device cannot hang it."""
-        parts, missing = [], self.rate * BLOCK_MS // 1000
-        deadline = time.monotonic() + _STALL_SECONDS
+        """(frames, channels)."""
         try:
-            while missing:
-                if ready := min(self._stream.read_available, missing):
-                    part, overflowed = self._stream.read(ready)
-                    if overflowed:
-                        raise OverflowedError(
-                            "audio was lost (input overflow): the board is too busy; try again"
-                        )
-                    parts.append(part)
-                    missing -= ready
-                elif time.monotonic() < deadline:
-                    time.sleep(_POLL_SECONDS)
-                else:
+            block = self._read_block()
+            if block is None:
+                # After an overrun, some devices wait to be started again and report nothing.
+                self._stream.abort()
+                self._stream.start()
+                if self._read_block() is None:
                     raise self._lost("it stopped delivering audio")
+                raise OverflowedError(_OVERFLOW)
         except self._portaudio.PortAudioError as error:
             raise self._lost(str(error)) from error
-        return sound.to_floats(
-            np.nan_to_num(np.concatenate(parts), posinf=0, neginf=0), "the microphone"
-        )
+        # PortAudio can go on handing out its last buffer from a device that has been unplugged.
+        if not np.array_equal(block, self._last_block) or not np.ptp(block, axis=0).any():
+            self._last_block, self._changed_at = block, time.monotonic()
+        elif time.monotonic() > self._changed_at + 2 * _STALL_SECONDS:
+            raise self._lost("its audio has frozen")
+        return sound.to_floats(np.nan_to_num(block, posinf=0, neginf=0), "the microphone")
+
+    def _read_block(self) -> "Whole | None":
+        """It asks only for what has arrived, so that a dead device cannot hang it."""
+        parts, missing = [], self.rate * BLOCK_MS // 1000
+        deadline = time.monotonic() + _STALL_SECONDS
+        while missing:
+            if ready := min(self._stream.read_available, missing):
+                part, overflowed = self._stream.read(ready)
+                if overflowed:
+                    raise OverflowedError(_OVERFLOW)
+                parts.append(part)
+                missing -= ready
+            elif time.monotonic() < deadline:
+                time.sleep(_POLL_SECONDS)
+            else:
+                return None
+        return np.concatenate(parts)
 
     def _lost(self, cause: str) -> MicrophoneError:
         return MicrophoneError(

@@ -1,4 +1,4 @@
-"""WAV or raw PCM from a pipe, read in Python: libsndfile would trust its length and not time out."""
+"""WAV or raw PCM from a pipe. libsndfile would trust its made-up length, and never time out."""
 
 import io
 import os
@@ -16,7 +16,8 @@ from pocketsv.errors import AudioError
 
 NAME = "standard input"
 _SAMPLE_BYTES = {
-    "PCM_U8": 1, "ULAW": 1, "ALAW": 1, "PCM_16": 2, "PCM_24": 3, "PCM_32": 4, "FLOAT": 4, "DOUBLE": 8,
+    "PCM_U8": 1, "ULAW": 1, "ALAW": 1,
+    "PCM_16": 2, "PCM_24": 3, "PCM_32": 4, "FLOAT": 4, "DOUBLE": 8,
 }  # fmt: skip
 _MP3_HEADS = (b"ID3", b"\xff\xfb", b"\xff\xf3", b"\xff\xe3")
 _COMPRESSED_HEADS = (b"fLaC", b"OggS", b"\x1a\x45\xdf\xa3", *_MP3_HEADS)

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pocketsv import limits
+from pocketsv import cost, limits
 from pocketsv.arrays import Floats, Int16
 from pocketsv.audio.channels import ChannelPicker
 from pocketsv.errors import AudioError
@@ -23,6 +23,19 @@ class Sound(NamedTuple):
     def between(self, start_ms: int, stop_ms: int) -> "Sound":
         first, stop = (max(ms, 0) * self.rate // 1000 for ms in (start_ms, stop_ms))
         return Sound(self.samples[first:stop], self.rate)
+
+    def resampled(self, rate: int) -> "Sound":
+        """By one FFT of the whole, which suits a few seconds."""
+        if rate == self.rate:
+            return self
+        fifths = 5 * len(self.samples) // self.rate + 1  # a fifth of a second has small factors
+        size, new_size = round(fifths * self.rate / 5), round(fifths * rate / 5)
+        cost.charge_fft(max(size, new_size), 2)
+        spectrum = np.fft.rfft(self.samples, size, norm="forward")[: new_size // 2 + 1]
+        samples = (
+            np.fft.irfft(spectrum, new_size)[: len(self.samples) * rate // self.rate] * new_size
+        )
+        return Sound(samples.astype(np.float32, copy=False), rate)
 
     def to_int16(self) -> Int16:
         """Scaled by a power of two to near full scale, so 16-bit audio loses nothing."""

@@ -57,7 +57,8 @@ class Announcer:
         running = self._running[option]
         if len(running) == _MOST_RUNNING:
             output.note(
-                f"pocketsv: {_MOST_RUNNING} {option} commands are still running, so this one is skipped"
+                f"pocketsv: {_MOST_RUNNING} {option} commands are still running, so this one"
+                " is skipped"
             )
             return
         try:

@@ -21,7 +21,8 @@ def run(args: Namespace) -> int:
     on_board = any(board in profiles.board_model() for board in profile.boards)
     seconds = usage.seconds if on_board else budget.estimated_seconds(profile)
     method = "measured on this board" if on_board else (
-        f"estimate: the allowed {profile.architectures[0]} instructions, at {profile.clock_hz / 1e9:g} GHz"
+        f"estimate: the allowed {profile.architectures[0]} instructions, at"
+        f" {profile.clock_hz / 1e9:g} GHz"
         f" and {profile.instructions_per_cycle:g} a cycle"
     )  # fmt: skip
     if args.json:
@@ -36,7 +37,8 @@ def run(args: Namespace) -> int:
         )
     else:
         print(
-            f"{profile.name} at its worst: recipe {profile.recipe}, a {profile.longest_phrase:g} s phrase at"
+            f"{profile.name} at its worst: recipe {profile.recipe}, a"
+            f" {profile.longest_phrase:g} s phrase at"
             f" 48 kHz, {profile.most_voiceprints} voiceprints"
         )
         output.table([("budget", "used", "allowed", ""), *map(_row, lines)])

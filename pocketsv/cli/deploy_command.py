@@ -45,7 +45,8 @@ def run(args: Namespace) -> int:
     board = target.probe()
     profile = deploy.profile_for(board, args.profile)
     print(
-        f"{args.address} is {board.architecture}, with Python {board.python}: building for {profile.name}",
+        f"{args.address} is {board.architecture}, with Python {board.python}: building for"
+        f" {profile.name}",
         flush=True,
     )
     export = archive.to_bytes(people) if people else b""

@@ -50,6 +50,7 @@ def run(args: Namespace) -> int:
     print(f"enrolled: {args.name} ({len(made.recordings)} takes, recipe {made.recipe.name})")
     if not made.free_speech and made.phrase_seconds < _SHORT_SECONDS:
         output.note(
-            f"That phrase lasts only {made.phrase_seconds:.1f} s. One of 1.5 s or more is recognised more surely."
+            f"That phrase lasts only {made.phrase_seconds:.1f} s. One of 1.5 s or more is"
+            " recognised more surely."
         )
     return 0

@@ -79,8 +79,10 @@ def _show_progress(stage: str, done: int, total: int) -> None:
 def _print(report: Report) -> None:
     run, conditions = report.run, report.conditions.values()
     print(
-        f"recipe {run.recipe.name}, {len(run.voiceprints)} voiceprints, {len(run.failed_enrolments)} failed"
-        f" enrolments, {len(run.failed_takes)} failed takes; threshold for {100 * run.false_accept:g}%"
+        f"recipe {run.recipe.name}, {len(run.voiceprints)} voiceprints,"
+        f" {len(run.failed_enrolments)} failed"
+        f" enrolments, {len(run.failed_takes)} failed takes; threshold for"
+        f" {100 * run.false_accept:g}%"
     )
     rows: list[list[object]] = [["Per cent (95% interval)", *report.conditions]]
     for key, label in _LABELS.items():

@@ -50,6 +50,6 @@ def run() -> None:
 
 
 def _hide_native_chatter() -> None:
-    """PortAudio, ALSA and mpg123 print lines of their own about what is then handled or reported."""
+    """PortAudio, ALSA and mpg123 print their own lines about what is handled or reported here."""
     sys.stderr = os.fdopen(os.dup(2), "w", buffering=1, errors="backslashreplace")
     os.dup2(os.open(os.devnull, os.O_WRONLY), 2)

@@ -13,6 +13,7 @@ from typing import NamedTuple
 from pocketsv import cost
 from pocketsv.audio.sound import Sound
 from pocketsv.device.workload import Workload
+from pocketsv.errors import BudgetError
 from pocketsv.profiles import JOBS, Profile
 from pocketsv.store import database
 from pocketsv.verifier import admission
@@ -22,8 +23,9 @@ from pocketsv.verifier.store import Store
 _REPORT_RESIDENT = """
 import sys
 from pocketsv.cli.main import main
-if main(sys.argv[1:]) != 2:
-    print(*[line.split()[1] for line in open("/proc/self/status") if line.startswith("VmHWM")])
+if main(sys.argv[1:]) == 2:
+    sys.exit(2)
+print(*[line.split()[1] for line in open("/proc/self/status") if line.startswith("VmHWM")])
 """
 
 
@@ -86,7 +88,7 @@ def peak_bytes(job: Callable[[], object]) -> int:
 
 
 def resident_bytes(arguments: Sequence[str]) -> int | None:
-    """Of a whole command. None without /proc, or where Python cannot start Python, as under qemu."""
+    """Of a whole command. None without /proc, or where Python cannot start itself (qemu)."""
     environment = {
         **os.environ,
         "OPENBLAS_NUM_THREADS": "1",
@@ -94,12 +96,13 @@ def resident_bytes(arguments: Sequence[str]) -> int | None:
     }
     command = [sys.executable, "-c", _REPORT_RESIDENT, *arguments]
     try:
-        printed = subprocess.run(
-            command, env=environment, capture_output=True, text=True, check=False
-        )
-        return int(printed.stdout.split()[-1]) * 1024
-    except (OSError, IndexError, ValueError):
+        os.stat("/proc/self/status")
+        done = subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
+    except OSError:
         return None
+    if done.returncode:
+        raise BudgetError(f"the worst case does not run here: {done.stderr.strip()[-300:]}")
+    return int(done.stdout.split()[-1]) * 1024
 
 
 def _on_disk(workload: Workload, folder: str) -> tuple[int, int | None]:

@@ -79,7 +79,8 @@ class Target:
             raise DeployError("there is no ssh here: install OpenSSH's client") from error
         if done.returncode == _SSH_FAILED:
             raise DeployError(
-                f"ssh could not reach {self._address}, or lost it: check `ssh {self._address}`, and run this again"
+                f"ssh could not reach {self._address}, or lost it: check `ssh"
+                f" {self._address}`, and run this again"
             )
         if done.returncode == _NOT_FOUND:
             raise DeployError(f"{self._address} has no Python; run there: sudo apt install python3")

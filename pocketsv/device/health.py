@@ -40,9 +40,7 @@ def self_test(recipe: str) -> Finding:
 def of_store(store: Store) -> Iterator[Finding]:
     entries = store.list()
     with store.database.reading() as connection:
-        (integrity,) = connection.execute("PRAGMA integrity_check(1)").fetchone()
-    if integrity != "ok":
-        raise store.database.damaged(" ".join(integrity.split()))
+        store.database.check(connection)
     sound = 0
     for entry in entries:
         try:

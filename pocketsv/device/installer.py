@@ -41,7 +41,10 @@ LAUNCHER = """#!/bin/sh
 if [ -z "$POCKETSV_PROFILE" ]; then export POCKETSV_PROFILE={profile}; fi
 exec {python} -s {start} "$@"
 """
-PATH_LINE = 'case ":$PATH:" in *":$HOME/.local/bin:"*) ;; *) PATH="$HOME/.local/bin:$PATH" ;; esac # pocketsv\n'
+PATH_LINE = (
+    'case ":$PATH:" in *":$HOME/.local/bin:"*) ;;'
+    ' *) PATH="$HOME/.local/bin:$PATH" ;; esac # pocketsv\n'
+)
 
 
 class Refusal(Exception):
@@ -94,7 +97,8 @@ def install(
     about = json.loads((bundle / "bundle.json").read_text())
     if architecture() not in about["architectures"]:
         raise Refusal(
-            f"this board is {architecture()}, and the bundle is for {about['profile']}: build another"
+            f"this board is {architecture()}, and the bundle is for {about['profile']}: build"
+            " another"
         )
     if architecture() == "arm64" and about["python"] != PYTHON:
         raise Refusal(f"this board has Python {PYTHON}: build the bundle with --python {PYTHON}")
@@ -229,7 +233,7 @@ def prune() -> None:
 
 
 def put_on_path() -> None:
-    """First in .bashrc, which stops early for `ssh board pocketsv`; .profile serves other shells."""
+    """First in .bashrc, which stops early for `ssh board pocketsv`; .profile for the rest."""
     for path in (HOME / ".bashrc", HOME / ".profile"):
         text = path.read_bytes() if path.exists() else b""
         if PATH_LINE.encode() not in text:
@@ -246,7 +250,8 @@ def install_service(unit: str) -> None:
     ]  # fmt: skip
     if lacking and os.getuid():
         say(
-            f"the service cannot reach its devices yet; run, and reboot: sudo usermod -aG {','.join(lacking)} {user}"
+            "the service cannot reach its devices yet; run, and reboot: sudo usermod -aG"
+            f" {','.join(lacking)} {user}"
         )
     if not succeeds("loginctl", "--no-ask-password", "enable-linger", user):
         say(f"the service will not start at boot until you run: sudo loginctl enable-linger {user}")

@@ -29,8 +29,7 @@ def stretched(path: str, seconds: float, rate: int) -> Sound:
         example.between(0, _EXAMPLE_MARGIN_MS // 2).samples, int(_MARGIN_SECONDS * example.rate)
     )
     samples = np.concatenate((quiet, np.resize(phrase.samples, int(seconds * example.rate)), quiet))
-    times = np.arange(len(samples) * rate // example.rate) * (example.rate / rate)
-    return Sound(np.interp(times, np.arange(len(samples)), samples).astype(np.float32), rate)
+    return Sound(samples, example.rate).resampled(rate)
 
 
 class Workload:

@@ -34,10 +34,20 @@ class Layer:
         weights, bias = arrays[f"{name}.weights"], arrays[f"{name}.bias"]
         self._bound = len(weights) * 127 * 127 + int(np.abs(bias).max())
         # A power of two for each output costs no exactness, so the shift rides in the weights.
-        scale = np.ldexp(np.float32(1), -arrays[f"{name}.shift"])
-        self._weights = weights.astype(np.float32)
-        self._weights *= scale
-        self._bias = bias.astype(np.float32) * scale
+        self._scale = np.ldexp(np.float32(1), -arrays[f"{name}.shift"])
+        self._bias = bias.astype(np.float32) * self._scale
+        self._int8, self._has_run = weights, False
+        self._carried: Whole | None = None
+
+    def _weights(self) -> Whole:
+        """Floats take four times the memory, so a process that runs this only once keeps none."""
+        if (weights := self._carried) is None:
+            weights = self._int8.astype(np.float32)
+            weights *= self._scale
+            if self._has_run:
+                self._carried = weights
+            self._has_run = True
+        return weights
 
     def __call__(self, rows: Whole) -> Whole:
         """`rows` begin with `context` earlier ones."""
@@ -46,7 +56,7 @@ class Layer:
         if self._taps > 1:
             firsts = range(0, self.context + 1, self._dilation)
             taps = np.concatenate([rows[at : at + count : self.stride] for at in firsts], axis=1)
-        output = fixed.product(taps, self._weights, self._bound)
+        output = fixed.product(taps, self._weights(), self._bound)
         output += self._bias
         np.floor(output, output)
         output.clip(self._lowest, _TOP, output)

@@ -1,6 +1,6 @@
 """Log-mel frames in half decibels, and the loudness-free form of them that the encoder reads."""
 
-from functools import lru_cache
+from functools import cache, lru_cache
 
 import numpy as np
 
@@ -25,9 +25,16 @@ def filter_bank(rate: int) -> spectrum.FilterBank:
 
 def to_db_q1(powers: Floats) -> Int16:
     """Quantise powers. Everything after this step is integer arithmetic."""
-    logs = np.log10(powers + np.float32(10 ** (SILENT_DB_Q1 / 20)))
-    logs *= 20
-    return np.asarray(np.rint(logs, out=logs).astype(np.int16))
+    return np.asarray(
+        _decibel_table_q1().take(powers.astype(np.float32, copy=False).view(np.int32) >> 16)
+    )
+
+
+@cache
+def _decibel_table_q1() -> Int16:
+    """By a float's top 16 bits, which place it within 0.02 dB: far cheaper than a logarithm."""
+    middles = (np.arange(0x7F80, dtype=np.uint32) << 16 | 0x8000).view(np.float32).astype(float)
+    return np.asarray(np.rint(20 * np.log10(middles + 10 ** (SILENT_DB_Q1 / 20))), np.int16)
 
 
 def level_db_q2(bands_db_q1: Int16) -> Ints:

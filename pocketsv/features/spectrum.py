@@ -1,7 +1,5 @@
 """The one short-time spectrum, taken at the audio's own rate and reduced by a filter bank."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from pocketsv import cost
@@ -10,14 +8,26 @@ from pocketsv.arrays import Floats, Ints
 FRAMES_PER_SECOND = 100
 _FFT_SECONDS = 0.032
 _TOP_HZ = 8000
+_BANDS_PER_PART = 24  # a band reaches few bins, so several small products beat one large one
 _SAMPLES_PER_BLOCK = 1 << 15  # bounds the temporaries, whatever the audio's length and rate
 
 
-class FilterBank(NamedTuple):
-    rate: int
-    window: Floats
-    weights: Floats  # (bins, bands)
-    amplitudes: bool = False  # filter amplitudes, not powers
+class FilterBank:
+    def __init__(
+        self, rate: int, window: Floats, weights: Floats, amplitudes: bool = False
+    ) -> None:
+        """`weights` are (bins, bands). With `amplitudes` they filter those, not powers."""
+        self.rate, self.window, self.amplitudes = rate, window, amplitudes
+        self.fft_size, self.dtype = fft_size(rate), weights.dtype
+        self.bins, self.bands = weights.shape
+        # The FFT is normalised only because numpy then keeps it in single precision.
+        weights = weights * (self.fft_size if amplitudes else self.fft_size**2)
+        self.parts: list[tuple[slice, slice, Floats]] = []  # bands, the bins they reach, weights
+        for first in range(0, self.bands, _BANDS_PER_PART):
+            bands = slice(first, first + _BANDS_PER_PART)
+            reached = np.flatnonzero(weights[:, bands].any(axis=1)).tolist() or [0]
+            bins = slice(reached[0], reached[-1] + 1)
+            self.parts.append((bands, bins, np.ascontiguousarray(weights[bins, bands], self.dtype)))
 
 
 def fft_size(rate: int) -> int:
@@ -58,13 +68,12 @@ def mel_triangles(hz: Floats, bands: int, low_hz: float, high_hz: float) -> Floa
 
 def filter_frames(bank: FilterBank, samples: Floats, starts: Ints) -> Floats:
     """The bank's output for the windows that begin at `starts`: (frames, bands)."""
-    width, size = len(bank.window), fft_size(bank.rate)
-    bins, bands = bank.weights.shape
-    output = np.empty((len(starts), bands), bank.weights.dtype)
+    width, size = len(bank.window), bank.fft_size
+    output = np.empty((len(starts), bank.bands), bank.dtype)
     if not len(starts):
         return output
     cost.charge_fft(size, len(starts))
-    cost.charge(output.size * bins)
+    cost.charge(len(starts) * sum(weights.size for *_, weights in bank.parts))
     samples = np.ascontiguousarray(samples, np.float32)
     windows = np.ndarray((len(samples) - width + 1, width), np.float32, samples, strides=(4, 4))
     block = _SAMPLES_PER_BLOCK // size
@@ -73,11 +82,11 @@ def filter_frames(bank: FilterBank, samples: Floats, starts: Ints) -> Floats:
         frames = windows[starts[first : first + block]]
         frames -= np.einsum("ij->i", frames)[:, None] / np.float32(width)  # a DC offset
         np.multiply(frames, bank.window, out=padded[: len(frames), :width])
-        spectrum = np.abs(np.fft.rfft(padded[: len(frames)], norm="forward")[:, :bins])
+        spectrum = np.abs(np.fft.rfft(padded[: len(frames)], norm="forward")[:, : bank.bins])
         if not bank.amplitudes:
             spectrum *= spectrum
-        output[first : first + block] = spectrum @ bank.weights
-    output *= size if bank.amplitudes else size**2
+        for bands, bins, weights in bank.parts:
+            output[first : first + block, bands] = spectrum[:, bins] @ weights
     return output
 
 

@@ -10,7 +10,7 @@ from pocketsv.features import frames
 PAUSE_MS = 1000  # a longer silence ends an utterance
 _CLICK_MS = 60  # anything briefer is no syllable
 _LEAST_UTTERANCE_MS = 120
-_LIKELY, _SURE = 12, 48  # log-odds, in sixteenths
+_LIKELY, _SURE = 8, 28  # log-odds, in sixteenths
 _FAINT_DB_Q2 = 4 * 35
 
 
@@ -50,7 +50,7 @@ def sure_frames(logits: Ints, level_db_q2: Ints) -> Flags:
 
     It hears no loudness, so what is far fainter than the speech is dropped here.
     """
-    likely, sure = logits > _LIKELY, logits > _SURE
+    likely, sure = logits > _LIKELY, logits > max(_SURE, 2 * int(logits.max(initial=0)) // 5)
     if not sure.any():
         return sure
     likely &= level_db_q2 > frames.percentile(level_db_q2[sure], 80) - _FAINT_DB_Q2

@@ -2,8 +2,10 @@
 
 import sqlite3
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterable
 from typing import NamedTuple
+
+import numpy as np
 
 from pocketsv import limits
 from pocketsv.audio.sound import Sound
@@ -25,7 +27,7 @@ class Trace(NamedTuple):
 
 def trace_of(phrase: Sound, whole: Sound) -> Trace:
     """The digest of every sample holds even if a later model finds the phrase elsewhere."""
-    exact = zlib.crc32(whole.samples.tobytes()) << 31 ^ len(whole.samples)
+    exact = zlib.crc32(np.ascontiguousarray(whole.samples).data) << 31 ^ len(whole.samples)
     return Trace(sketches.sketch(phrase), (sketches.digest(phrase), exact))
 
 
@@ -51,7 +53,7 @@ def check(connection: sqlite3.Connection, name: str, trace: Trace, accepted: boo
     return False
 
 
-def remember_takes(connection: sqlite3.Connection, name: str, phrases: Sequence[Sound]) -> None:
+def remember_takes(connection: sqlite3.Connection, name: str, phrases: Iterable[Sound]) -> None:
     """Takes that are no longer enrolled would still get in, so they are kept as accepted ones."""
     traces = [trace_of(phrase, phrase) for phrase in phrases]
     for trace in traces:

@@ -21,13 +21,9 @@ _DIGEST_SAMPLES = 1024
 
 def sketch(phrase: Sound) -> bytes:
     """The signs of the whitened waveform: its phase detail, which no new take repeats."""
-    samples = phrase.samples[: phrase.rate * MOST_SECONDS]
-    fifths = -(-5 * len(samples) // phrase.rate) or 1
-    size = round(fifths * phrase.rate / 5)
-    cost.charge_fft(size, 3)
-    narrow = np.fft.irfft(np.fft.rfft(samples, size)[: fifths * RATE // 10 + 1], fifths * RATE // 5)
-    hops = max(len(samples) * RATE // phrase.rate // _HOP, 2)
-    halves = narrow[: hops * _HOP].reshape(hops, _HOP)
+    samples = phrase.between(0, 1000 * MOST_SECONDS).resampled(RATE).samples
+    halves = np.resize(samples, (max(len(samples) // _HOP, 2), _HOP))
+    cost.charge_fft(2 * _HOP, 2 * len(halves))
     frames = _phase_only(np.fft.rfft(np.hstack((halves[:-1], halves[1:])) * _WINDOW)) * _WINDOW
     return np.packbits(frames[1:, :_HOP] + frames[:-1, _HOP:] > 0).tobytes()
 

@@ -18,6 +18,7 @@ SKIP_PENALTY_Q8 = 512
 SCORE_LIMIT_Q8 = 1 << 14
 MOST_FRAMES = 63  # in a state that is scored by its mean
 _DURATION_BITS, _TIME_BITS = 6, 16
+_HIGH_BITS = np.int32(~MOST_FRAMES)
 
 
 class Path(NamedTuple):
@@ -57,31 +58,32 @@ class Durations:
         self.longest: list[int] = most.max(axis=0).tolist()
         frames = np.arange(max(self.longest) + 1, dtype=np.int32)[:, None]
         allowed = (least.T[:, None] <= frames) & (frames <= most.T[:, None])
-        # (states, durations, models): the duration itself, far below zero where it is barred.
-        self.tags = np.where(allowed, frames, UNREACHABLE << _DURATION_BITS).astype(np.int32)
+        # (states, durations, models, 1): the duration itself, far below zero where it is barred.
+        self.tags = np.where(allowed, frames, UNREACHABLE << _DURATION_BITS).astype(np.int32)[
+            ..., None
+        ]
         self.inverse_q10 = (1024 // np.maximum(frames, 1)).astype(np.int32)[..., None]
 
 
 def find(scores_q8: Ints, durations: Durations) -> list[Path]:
-    """Each model's best stretch of `scores_q8`: (states, frames, models), within SCORE_LIMIT_Q8.
+    """Each model's best stretch of `scores_q8`: (states, models, frames), within SCORE_LIMIT_Q8.
 
     A state scores the mean of its frames (w = 1 / d), so that a long vowel cannot make up for a
     missing consonant. One that may take no frame scores its neighbour, less a penalty.
     A model that does not fit in the frames scores under UNREACHABLE / 2.
     """
-    states, frames, models = scores_q8.shape
+    states, models, frames = scores_q8.shape
     reach, width = len(durations.inverse_q10) - 1, (frames + 1) * models
     cost.charge(2 * width * sum(durations.longest))
-    running = np.zeros((states, reach + frames + 1, models), np.int32)
-    np.cumsum(scores_q8, axis=1, dtype=np.int32, out=running[:, reach + 1 :])
-    skipped = np.concatenate((scores_q8[:, :1], scores_q8), axis=1) - SKIP_PENALTY_Q8
-    table = np.full(
-        (states + 1, reach + frames + 1, models), UNREACHABLE << _DURATION_BITS, np.int32
-    )
-    table[0, reach:] = 0
-    totals = table.copy()  # the table without its low bits
-    earlier, before = _delayed(running, reach), _delayed(totals, reach)
     floor = np.int32(UNREACHABLE << _DURATION_BITS)
+    running = np.zeros((states, models, reach + frames + 1), np.int32)
+    np.cumsum(scores_q8, axis=2, dtype=np.int32, out=running[..., reach + 1 :])
+    totals = np.full(
+        (states + 1, models, reach + frames + 1), floor
+    )  # the table, less its low bits
+    table, now = np.zeros((states + 1, models, frames + 1), np.int32), totals[..., reach:]
+    now[0] = 0
+    earlier, before = _delayed(running, reach), _delayed(totals, reach)
     together = max((1 << 15) // ((reach + 1) * width), 1)  # states whose gains fit the cache
     for first in range(0, states, together):
         group = slice(first, first + together)
@@ -89,17 +91,17 @@ def find(scores_q8: Ints, durations: Durations) -> list[Path]:
         gains = earlier[group, :1] - earlier[group, :options]
         gains *= durations.inverse_q10[:options]
         gains >>= 10
-        gains[:, 0] = skipped[group]
+        np.subtract(scores_q8[group], SKIP_PENALTY_Q8, gains[:, 0, :, 1:])
+        gains[:, 0, :, 0] = gains[:, 0, :, 1]
         gains <<= _DURATION_BITS
-        gains += durations.tags[group, :options, None]
+        gains += durations.tags[group, :options]
         for state, gain in enumerate(gains, first):
             gain += before[state, :options]
-            best = np.maximum.reduce(gain, out=table[state + 1, reach:], initial=floor)
-            np.bitwise_and(best, -1 << _DURATION_BITS, totals[state + 1, reach:])
+            best = np.maximum.reduce(gain, out=table[state + 1], initial=floor)
+            np.bitwise_and(best, _HIGH_BITS, now[state + 1])
     paths = []
-    for model, end in enumerate(totals[-1, reach:].argmax(axis=0).tolist()):
-        own = table[:, reach:, model]
-        edges = [end]
+    for model, end in enumerate(now[-1].argmax(axis=1).tolist()):
+        own, edges = table[:, model], [end]
         for state in range(states, 0, -1):
             edges.append(max(edges[-1] - (own.item(state, edges[-1]) & MOST_FRAMES), 0))
         paths.append(_path(own, edges[::-1], _DURATION_BITS))
@@ -107,11 +109,11 @@ def find(scores_q8: Ints, durations: Durations) -> list[Path]:
 
 
 def _delayed(rows: Ints, reach: int) -> Ints:
-    """A view whose [row, d, t] is rows[row, reach + t - d]."""
-    count, length, models = rows.shape
-    row, frame, model = rows.strides
-    shape = (count, reach + 1, length - reach, models)
-    return np.ndarray(shape, rows.dtype, rows, reach * frame, (row, -frame, frame, model))
+    """A view whose [row, d, model, t] is rows[row, model, reach + t - d]."""
+    count, models, length = rows.shape
+    row, model, frame = rows.strides
+    shape = (count, reach + 1, models, length - reach)
+    return np.ndarray(shape, rows.dtype, rows, reach * frame, (row, -frame, model, frame))
 
 
 def _path(table: Ints, edges: list[int], bits: int) -> Path:

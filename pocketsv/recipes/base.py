@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
 from pocketsv.arrays import Flags, Int16, Ints
-from pocketsv.audio.sound import Sound
+from pocketsv.audio.sound import Sound, to_floats
 from pocketsv.decision import Reason
 from pocketsv.errors import UsageError
 from pocketsv.features import frames, speech
@@ -14,8 +14,19 @@ from pocketsv.features.speech import Span
 Model = TypeVar("Model")
 
 
+class Recording(NamedTuple):
+    """A take as it is stored."""
+
+    samples: Int16
+    rate: int
+    phrase_ms: Span
+
+    def sound(self) -> Sound:
+        return Sound(to_floats(self.samples, "a take"), self.rate)
+
+
 class Take(NamedTuple):
-    sound: Sound
+    recording: Recording
     rows: Int16
     phrase: Span
 

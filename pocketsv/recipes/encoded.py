@@ -29,9 +29,8 @@ class Encoded(Recipe[Model]):
         """Each take's frames as heard from across a room."""
         from pocketsv.recipes import echoes
 
+        heard = (echoes.of(take.recording.sound(), number) for number, take in enumerate(takes))
         return [
-            self.front_end(take.sound.rate).feed(echoes.of(take.sound, number), last=True)[
-                : len(take.rows)
-            ]
-            for number, take in enumerate(takes)
+            self.front_end(rate).feed(samples, last=True)[: len(take.rows)]
+            for take, (samples, rate) in zip(takes, heard, strict=True)
         ]

@@ -89,7 +89,7 @@ def train(takes: Sequence[Take], echoes: Sequence[Int16]) -> tuple[dict[str, Int
         arrays |= {**customer.to_arrays("customer"), "durations": _durations(takes, edges, slack)}
         model = PhraseModel(arrays)
         bounds = decoder.Durations(model.least[None], model.most[None])
-        paths = [decoder.find(_evidence_q8(model, own)[0][..., None], bounds)[0] for own in terms]
+        paths = [decoder.find(_evidence_q8(model, own)[0][:, None], bounds)[0] for own in terms]
         edges = np.array(
             [p.edges if _fits(p) else old for p, old in zip(paths, edges, strict=True)]
         )
@@ -117,10 +117,10 @@ def _durations(takes: Sequence[Take], edges: Ints, slack: int) -> Ints:
 def find(models: Sequence[PhraseModel], rows: Int16) -> list[Found]:
     """Each model's best stretch of `rows`, and the terms that say how well it fits."""
     terms = terms_from(rows)
-    evidence_q8 = np.empty((STATES, len(rows), len(models)), np.int32)
+    evidence_q8 = np.empty((STATES, len(models), len(rows)), np.int32)
     backgrounds_q8 = []
     for index, model in enumerate(models):
-        evidence_q8[..., index], background_q8 = _evidence_q8(model, terms)
+        evidence_q8[:, index], background_q8 = _evidence_q8(model, terms)
         backgrounds_q8.append(background_q8)
     paths = decoder.find(evidence_q8, _bounds_of(tuple(models)))
     return [_describe(*each) for each in zip(models, paths, backgrounds_q8, strict=True)]

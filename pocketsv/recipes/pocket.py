@@ -29,7 +29,7 @@ class PocketModel(NamedTuple):
 
 
 class Pocket(Encoded[PocketModel], PasswordRecipe[PocketModel]):
-    least_likeness_q8 = 100
+    least_likeness_q8 = 95
     settle_ms = 60
 
     def sounds(self, take: Take) -> Ints:
@@ -39,7 +39,7 @@ class Pocket(Encoded[PocketModel], PasswordRecipe[PocketModel]):
         echoes = self.echoes_of(takes)
         arrays, spans = phrase_check.train(takes, echoes)
         contrasts_q8 = sorted(_contrast_q8(take.rows, take.phrase) for take in takes)
-        narrow = any(take.sound.rate < _WIDE_BAND_RATE for take in takes)
+        narrow = any(take.recording.rate < _WIDE_BAND_RATE for take in takes)
         return {
             **arrays,
             **voice_check.train([take.rows for take in takes], echoes, spans),

@@ -39,7 +39,7 @@ def train(
 def vectors(rows: Int16, spans: Sequence[Span]) -> Ints:
     """A voice vector for each span: (spans, VOICE_SIZE)."""
     network = encoder.load()
-    features, attention_q8 = network.voice_features(rows)
+    features, attention_q8 = network.voice_features(rows[: max(s.stop for s in spans) + _AFTER])
     weights_q8 = np.zeros((len(spans), len(features)), np.int32)
     for weights, span in zip(weights_q8, spans, strict=True):
         chosen = slice(min(span.start // 2, len(features) - 1), (span.stop + _AFTER) // 2)

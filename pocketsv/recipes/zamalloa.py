@@ -1,4 +1,4 @@
-"""Zamalloa et al.: speaker GMMs over free speech, normalised by a UBM and a shallow source model."""
+"""Zamalloa et al.: speaker GMMs over free speech, normalised by a UBM and the SSM."""
 
 from collections.abc import Mapping, Sequence
 from functools import cache

@@ -89,8 +89,18 @@ class Database:
                         yield empty
                     return
                 _lay_out(connection)
-            yield connection
+            try:
+                yield connection
+            except (TypeError, ValueError, OverflowError):
+                # Damage can give a column a value of any type, which shows only when it is used.
+                self.check(connection)
+                raise
             connection.execute("COMMIT")
+
+    def check(self, connection: sqlite3.Connection) -> None:
+        (verdict,) = connection.execute("PRAGMA integrity_check(1)").fetchone()
+        if verdict != "ok":
+            raise self.damaged(" ".join(verdict.split()))
 
     def _connect(self) -> sqlite3.Connection:
         try:
@@ -152,7 +162,8 @@ class Database:
             )  # fmt: skip
             if code in unwritable:
                 raise StoreError(
-                    f"cannot write the store {self.folder} ({error}): free some space, or {_ELSEWHERE}"
+                    f"cannot write the store {self.folder} ({error}): free some space, or"
+                    f" {_ELSEWHERE}"
                 ) from error
             raise self.damaged(str(error)) from error
 

@@ -12,9 +12,9 @@ from pocketsv.audio.sound import Sound
 from pocketsv.errors import AudioError, TakeError, UsageError
 from pocketsv.features.speech import Span
 from pocketsv.recipes import registry
-from pocketsv.recipes.base import PasswordRecipe, Recipe, Take
+from pocketsv.recipes.base import PasswordRecipe, Recipe, Recording, Take
 from pocketsv.verifier import hearing, take_checks, voiceprint
-from pocketsv.verifier.voiceprint import Recording, Voiceprint
+from pocketsv.verifier.voiceprint import Voiceprint
 
 _KEPT_MARGIN_MS = 500
 
@@ -39,8 +39,10 @@ class Enrolment:
 
     def __init__(self, recipe: Recipe[Any], earlier: Voiceprint | None = None) -> None:
         self.recipe, self.earlier = recipe, earlier
-        self._recordings: list[Recording] = list(earlier.recordings if earlier else ())
-        self._takes = [voiceprint.retake(recipe, recording) for recording in self._recordings]
+        self._takes = [
+            voiceprint.retake(recipe, recording)
+            for recording in (earlier.recordings if earlier else ())
+        ]
         self._first_new = len(self._takes)
         self._sources: list[str] = []
 
@@ -76,8 +78,8 @@ class Enrolment:
         sound = heard.sound.between(kept.start * frame_ms, (kept.stop + 2) * frame_ms)
         inside = Span(phrase.start - kept.start, phrase.stop - kept.start)
         phrase_ms = Span(inside.start * frame_ms, inside.stop * frame_ms)
-        self._recordings.append(Recording(sound.to_int16(), sound.rate, phrase_ms))
-        self._takes.append(Take(sound, heard.rows[kept.slice], inside))
+        recording = Recording(sound.to_int16(), sound.rate, phrase_ms)
+        self._takes.append(Take(recording, heard.rows[kept.slice].copy(), inside))
         self._sources.append(source)
 
     def odd_take(self) -> TakeError | None:
@@ -91,12 +93,12 @@ class Enrolment:
         return TakeError(index, odd[1], self._sources[index])
 
     def discard(self, index: int) -> None:
-        del self._takes[self._first_new + index], self._recordings[self._first_new + index]
+        del self._takes[self._first_new + index]
         del self._sources[index]
 
     def _finish(self) -> Voiceprint:
         newest = slice(-max(limits.KEPT_TAKES, self._first_new, len(self)), None)
-        takes, recordings = self._takes[newest], self._recordings[newest]
+        takes = self._takes[newest]
         if self.recipe.free_speech:
             seconds = sum(take.phrase.length for take in takes) * self.recipe.frame_ms // 1000
             if seconds not in (allowed := limits.FREE_SPEECH_SECONDS):
@@ -104,4 +106,4 @@ class Enrolment:
                     f"free speech needs {allowed[0]} to {allowed[-1]} s of talk, and this is"
                     f" {seconds} s: about 30 s is best"
                 )
-        return Voiceprint.train(self.recipe, takes, recordings)
+        return Voiceprint.train(self.recipe, takes)

@@ -8,7 +8,8 @@ from pocketsv.features import frames, speech
 from pocketsv.features.speech import Span
 from pocketsv.recipes.base import Recipe
 
-SURELY_CUT_DB, PERHAPS_CUT_DB = 3, 20  # under the phrase's peak, at the recording's edge
+_EDGE_MS = 40
+_SURELY_CUT_DB, _PERHAPS_CUT_DB = 3, 20  # under the phrase's peak, at the recording's edge
 INNER_PAUSE_MS = 1500  # the longest pause that a phrase in a file may hold
 
 
@@ -39,10 +40,14 @@ def phrase_in(recipe: Recipe[Any], heard: Heard) -> Span | None:
     return heard.spoken if recipe.free_speech else max(heard.utterances, key=lambda u: u.length)
 
 
-def edge_depths_db(rows: Int16, phrase: Span, frame_ms: int) -> tuple[float, float]:
-    """How far under the phrase's peak the recording begins and ends; infinite in silence."""
-    level_q2 = rows[:, frames.LEVEL]
-    peak_q2, near = frames.percentile(level_q2[phrase.slice], 90), 40 // frame_ms
-    first = (peak_q2 - level_q2[:near].min()) / 4 if phrase.start <= near else float("inf")
-    touches_end = phrase.stop >= len(level_q2) - near
-    return first, (peak_q2 - level_q2[-near:].min()) / 4 if touches_end else float("inf")
+def cut_end(rows: Int16, phrase: Span, frame_ms: int, surely: bool) -> str | None:
+    """The end, "start" or "end", at which the recording breaks into the phrase.
+
+    Trimmed audio and pops look much the same, so `surely` asks for a sustained sound at the peak.
+    """
+    level_q2, near = rows[:, frames.LEVEL], _EDGE_MS // frame_ms
+    depth_db, width = (_SURELY_CUT_DB, near) if surely else (_PERHAPS_CUT_DB, 1)
+    loud_q2 = frames.percentile(level_q2[phrase.slice], 90) - 4 * depth_db
+    if phrase.start <= near and level_q2[:width].min() > loud_q2:
+        return "start"
+    return "end" if phrase.stop >= len(rows) - near and level_q2[-width:].min() > loud_q2 else None

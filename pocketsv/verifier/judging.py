@@ -15,7 +15,7 @@ from pocketsv.verifier import hearing
 from pocketsv.verifier.hearing import Heard
 from pocketsv.verifier.voiceprint import Voiceprint
 
-_NOISY_CONTRAST_DB_Q2 = 4 * 8
+_NOISY_CONTRAST_DB_Q2 = 4 * 10
 
 
 class Verdict(NamedTuple):
@@ -102,8 +102,8 @@ def score_of(match: Match | None) -> float:
 
 
 def _why_not(recipe: Recipe[Any], heard: Heard, match: Match) -> Reason:
-    depth_db = min(hearing.edge_depths_db(heard.rows, heard.spoken, recipe.frame_ms))
-    if match.fault is not Reason.WRONG_VOICE and depth_db < hearing.PERHAPS_CUT_DB:
+    cut = hearing.cut_end(heard.rows, heard.spoken, recipe.frame_ms, surely=False)
+    if cut and match.fault is not Reason.WRONG_VOICE:
         return Reason.CUT_OFF
     if frames.contrast_db_q2(heard.rows, heard.spoken.slice) < _NOISY_CONTRAST_DB_Q2:
         return Reason.TOO_NOISY

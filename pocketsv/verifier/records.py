@@ -95,6 +95,7 @@ class Records:
         name = names.canonical(name)
         if not connection.execute("SELECT 1 FROM voiceprints WHERE name = ?", (name,)).fetchone():
             raise UnknownNameError(
-                f"nobody named {name!r} is enrolled in {self.path}: see `pocketsv list`, or enrol them"
+                f"nobody named {name!r} is enrolled in {self.path}: see `pocketsv list`, or"
+                " enrol them"
             )
         return name

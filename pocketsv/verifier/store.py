@@ -59,7 +59,7 @@ class Store(Records):
         replace: bool = False,
         free_speech: bool = False,
     ) -> Voiceprint:
-        """Enrol `name`, as `pocketsv.enroll` does. `add` extends an enrolment, and `replace` ends it."""
+        """Enrol `name`, as `pocketsv.enroll` does. `add` or `replace` if they are enrolled."""
         name = naming.canonical(name)
         with cost.counting() as work:
             enrolment = self.prepare(

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from pocketsv import fixed, limits
-from pocketsv.arrays import Ints
+from pocketsv.arrays import Int16, Ints
 from pocketsv.audio.sound import Sound
 from pocketsv.features.speech import Span
 from pocketsv.models import decoder, hmm_training
@@ -35,15 +35,12 @@ def problem_with(recipe: Recipe[Any], heard: hearing.Heard, phrase: Span | None)
             f"lasts {seconds:.1f} s and a phrase may last {limits.PHRASE_SECONDS} s:"
             " say it once, somewhere quiet"
         )
-    return _cut_off(Take(heard.sound, heard.rows, phrase), recipe.frame_ms, hearing.SURELY_CUT_DB)
+    return _cut_off(heard.rows, phrase, recipe.frame_ms, surely=True)
 
 
-def _cut_off(take: Take, frame_ms: int, least_depth_db: float) -> str | None:
-    depths_db = hearing.edge_depths_db(take.rows, take.phrase, frame_ms)
-    for end, depth_db in zip(("start", "end"), depths_db, strict=True):
-        if depth_db < least_depth_db:
-            return f"is cut off at the {end}: record it with a moment of silence either side"
-    return None
+def _cut_off(rows: Int16, phrase: Span, frame_ms: int, surely: bool) -> str | None:
+    end = hearing.cut_end(rows, phrase, frame_ms, surely)
+    return end and f"is cut off at the {end}: record it with a moment of silence either side"
 
 
 def clipped_share(sound: Sound) -> float:
@@ -61,8 +58,9 @@ def odd_take(
     new = range(first_new, len(takes))
     usual_length = _median([take.phrase.length for take in takes])
     for index in new:
-        short = takes[index].phrase.length < _SHORT_SHARE * usual_length
-        if short and (problem := _cut_off(takes[index], recipe.frame_ms, hearing.PERHAPS_CUT_DB)):
+        _, rows, phrase = takes[index]
+        short = phrase.length < _SHORT_SHARE * usual_length
+        if short and (problem := _cut_off(rows, phrase, recipe.frame_ms, surely=False)):
             return index, problem
     likeness_q8 = likenesses_q8(recipe, takes)
     odd = min(new, key=lambda index: likeness_q8[index])
@@ -75,7 +73,7 @@ def likenesses_q8(recipe: PasswordRecipe[Any], takes: Sequence[Take]) -> list[in
     """For each take, the median cosine with which it and another follow each other's sounds."""
     sounds = [fixed.rescale(recipe.sounds(take), _UNIT) for take in takes]
     outlines = np.stack(
-        [_outline(own[t.phrase.slice]) for own, t in zip(sounds, takes, strict=True)], 2
+        [_outline(own[t.phrase.slice]) for own, t in zip(sounds, takes, strict=True)], 1
     )
     pace = np.array([[take.phrase.length] for take in takes])
     most = np.minimum(2 * pace // _STATES + 2, decoder.MOST_FRAMES).repeat(_STATES, 1)
@@ -85,7 +83,7 @@ def likenesses_q8(recipe: PasswordRecipe[Any], takes: Sequence[Take]) -> list[in
     follows_q11 = []
     for own, take in zip(sounds, takes, strict=True):
         around = own[take.phrase.widened(_MARGIN_MS // recipe.frame_ms, len(own)).slice]
-        cosines_q11 = fixed.product(around, outlines, 2 * _UNIT**2).astype(np.int32) >> 3
+        cosines_q11 = fixed.product(outlines, around.T, 2 * _UNIT**2).astype(np.int32) >> 3
         follows_q11.append(
             [max(p.score_q8 // _STATES, 0) for p in decoder.find(cosines_q11, durations)]
         )

@@ -1,30 +1,21 @@
 """A voiceprint: one person's model, the takes that it came from, and their bytes."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
 from pocketsv import container, limits
-from pocketsv.arrays import Int16, Ints
+from pocketsv.arrays import Ints
 from pocketsv.audio import sound
 from pocketsv.audio.sound import Sound
 from pocketsv.errors import AudioError, FormatError, UsageError
 from pocketsv.features.speech import Span
 from pocketsv.recipes import registry
-from pocketsv.recipes.base import Recipe, Take
+from pocketsv.recipes.base import Recipe, Recording, Take
 from pocketsv.verifier import hearing
 
 _MOST_MODEL_BYTES = 1 << 16
-
-
-class Recording(NamedTuple):
-    samples: Int16
-    rate: int
-    phrase_ms: Span
-
-    def sound(self) -> Sound:
-        return Sound(sound.to_floats(self.samples, "a take"), self.rate)
 
 
 class Voiceprint:
@@ -50,14 +41,12 @@ class Voiceprint:
         return self.recipe.free_speech
 
     @classmethod
-    def train(
-        cls, recipe: Recipe[Any], takes: Sequence[Take], recordings: Sequence[Recording]
-    ) -> "Voiceprint":
+    def train(cls, recipe: Recipe[Any], takes: Sequence[Take]) -> "Voiceprint":
         seconds = max(take.phrase.length for take in takes) * recipe.frame_ms / 1000
-        return cls(recipe, recipe.train(takes), seconds, recordings)
+        return cls(recipe, recipe.train(takes), seconds, [take.recording for take in takes])
 
-    def phrases(self) -> list[Sound]:
-        return [recording.sound().between(*recording.phrase_ms) for recording in self.recordings]
+    def phrases(self) -> Iterator[Sound]:
+        return (recording.sound().between(*recording.phrase_ms) for recording in self.recordings)
 
     def to_bytes(self, takes: bool = True) -> bytes:
         """Without its takes it is small, but cannot be rebuilt for a release with other models."""
@@ -101,7 +90,7 @@ def read(data: bytes, what: str, takes_data: bytes | None = None) -> Voiceprint:
                 raise StaleError(
                     f"{what} was made with other models and holds no takes: enrol again"
                 )
-            return Voiceprint.train(recipe, [retake(recipe, r) for r in recordings], recordings)
+            return Voiceprint.train(recipe, [retake(recipe, r) for r in recordings])
         seconds = float(fields["phrase_seconds"])
         if sum(a.nbytes for a in arrays.values()) > _MOST_MODEL_BYTES or not 0 < seconds < 1000:
             raise ValueError("its model is too large")
@@ -113,7 +102,7 @@ def retake(recipe: Recipe[Any], recording: Recording) -> Take:
     heard = hearing.hear(recipe, recording.sound())
     start, stop = (min(ms // recipe.frame_ms, len(heard.rows)) for ms in recording.phrase_ms)
     first_found = Span(min(start, stop - 1), stop)
-    return Take(heard.sound, heard.rows, hearing.phrase_in(recipe, heard) or first_found)
+    return Take(recording, heard.rows, hearing.phrase_in(recipe, heard) or first_found)
 
 
 def _pack(

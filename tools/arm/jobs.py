@@ -1,4 +1,4 @@
-"""Runs under qemu: `python -m tools.arm.jobs PROFILE`, or `typical`. Marks each job for counting."""
+"""Runs under qemu: `python -m tools.arm.jobs PROFILE`, or `typical`. Marks each job."""
 
 import json
 import os
@@ -27,7 +27,8 @@ def main(name: str) -> None:
         jobs = {"verify": (typical(), 1.0)}
     else:
         jobs = workload.Workload(profiles.load(name)).jobs()
-    jobs["verify"][0]()  # fills the caches
+    for _ in range(2):  # fills the caches
+        jobs["verify"][0]()
     for job, _ in jobs.values():
         _mark()
         job()

@@ -1,4 +1,4 @@
-"""Builds Debian 12 ARM roots, and runs their Python under qemu. `python -m tools.arm.rig` builds all."""
+"""Builds Debian 12 ARM roots, and runs their Python under qemu. As a program, it builds."""
 
 import os
 import shlex

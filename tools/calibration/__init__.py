@@ -1,1 +1,1 @@
-"""Fits the few numbers that turn scores into decisions. Run `python -m tools.calibration --help`."""
+"""Fits the numbers that turn scores into decisions. Run `python -m tools.calibration --help`."""

@@ -1,0 +1,94 @@
+import numpy as np
+import pytest
+from scipy.linalg import solve_toeplitz
+
+from pocketsv.features import encoder, logmel, lpcc, rooms, spectrum, speech
+from pocketsv.recipes import registry
+from pocketsv.shipped import examples
+from tests.helpers import RATE, hiss, samples
+
+RECIPES = ["pocket", "siohan", "zamalloa"]
+
+
+@pytest.mark.parametrize("rate", [8000, 16000, 22050, 44100])
+@pytest.mark.parametrize("name", RECIPES)
+def test_frames_do_not_depend_on_chunks(name, rate):
+    recipe, sound = registry.choose(name), samples(examples.OWNER, rate)
+    whole = recipe.front_end(rate).feed(sound, last=True)
+    front_end = recipe.front_end(rate)
+    cuts = np.sort(np.random.default_rng(0).integers(0, len(sound), 60))
+    pieces = [front_end.feed(piece) for piece in np.split(sound, [0, 1, 2, *cuts[cuts > 2]])]
+    assert np.array_equal(np.concatenate([*pieces, front_end.feed(sound[:0], last=True)]), whole)
+    assert abs(len(whole) * recipe.frame_ms / 1000 - len(sound) / rate) < 0.05
+
+
+@pytest.mark.parametrize("rate", [22050, 44100, 48000, 96000])
+def test_log_mel_is_the_same_at_every_rate(rate):
+    usual, other = (
+        logmel.to_db_q1(
+            spectrum.BandStream(logmel.filter_bank(r)).feed(samples(examples.OWNER, r))
+        )[:150, :60]
+        for r in (RATE, rate)
+    )
+    assert np.abs(usual - other).mean() / 2 < 0.3
+
+
+def test_decibels_over_their_whole_range():
+    powers = np.r_[0, np.geomspace(1e-20, 1e25, 100_000)].astype(np.float32)
+    assert (
+        np.abs(logmel.to_db_q1(powers) - 20 * np.log10(powers.astype(float) + 1e-16)).max() < 0.54
+    )
+
+
+def test_the_encoder_input_ignores_loudness_and_fits_int8():
+    bands = logmel.to_db_q1(
+        spectrum.BandStream(logmel.filter_bank(RATE)).feed(samples(examples.OWNER))
+    )
+    loud = logmel.Gain().feed(bands)
+    assert np.array_equal(loud, logmel.Gain().feed(bands - 80))
+    assert np.abs(loud).max() <= 127
+
+
+def test_lpc_and_cepstra_equal_their_definitions():
+    correlation = spectrum.BandStream(lpcc.filter_bank(RATE)).feed(samples(examples.OWNER))[60]
+    weights = lpcc.predictor(correlation[:, None])
+    loaded = np.r_[correlation[0] * (1 + 1e-5), correlation[1:-1]]
+    assert np.allclose(weights[:, 0], solve_toeplitz(loaded, correlation[1:]), atol=1e-6)
+    log_response = -np.log(np.abs(np.fft.rfft(np.r_[1, -weights[:, 0]], 8192)))
+    assert np.allclose(lpcc.cepstra(weights)[:, 0], 2 * np.fft.irfft(log_response)[1:13], atol=1e-5)
+
+
+def test_an_encoder_layer_equals_int64_arithmetic():
+    rng = np.random.default_rng(0)
+    arrays = {
+        "x.weights": rng.integers(-127, 128, (3 * 192, 192)).astype(np.int8),
+        "x.bias": rng.integers(-50000, 50000, 192).astype(np.int32),
+        "x.shift": rng.integers(8, 14, 192).astype(np.int8),
+    }
+    layer = encoder.Layer(
+        "x", {"taps": 3, "dilation": 2, "stride": 1, "residual": True, "relu": True}, arrays
+    )
+    rows = rng.integers(0, 128, (24, 192))
+    sums = (
+        np.hstack((rows[:-4], rows[2:-2], rows[4:])) @ arrays["x.weights"].astype(np.int64)
+        + arrays["x.bias"]
+    )
+    expected = (rows[4:] + (sums >> arrays["x.shift"]).clip(0, 127)).clip(0, 127)
+    assert np.array_equal(layer(rows.astype(np.float32)), expected)
+
+
+def test_the_end_pointer_drops_clicks_and_joins_pauses():
+    flags = np.zeros(600, bool)
+    for start, stop in ((5, 8), (50, 90), (140, 170), (400, 450), (580, 587)):
+        flags[start:stop] = True
+    assert speech.utterances(flags, 10) == [(50, 170), (400, 450)]
+
+
+def test_a_room_decays_as_asked_and_is_a_convolution():
+    response = rooms.room_response(np.random.default_rng(0), RATE, 0.5, 0)
+    early, late = (np.square(response[at : at + 800]).sum() for at in (1600, 4800))
+    assert 20 < 10 * np.log10(early / late) < 36
+    sound = hiss(0.3, 0.1)
+    assert np.allclose(
+        rooms.reverberate(sound, response), np.convolve(sound, response)[: len(sound)], atol=1e-5
+    )

@@ -1,0 +1,1 @@
+"""Speed, beside the peers and as inputs grow. Run `tools/benchmark`."""

@@ -1,0 +1,107 @@
+"""Every command and library call at its usual size and at ten times it, at 16 and 48 kHz."""
+
+import shutil
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import soundfile
+
+import pocketsv
+from pocketsv.device.budget import peak_bytes
+from pocketsv.profiles import amount
+from tools import corpora
+from tools.benchmarks.speed import COMMAND, sentences
+from tools.benchmarks.timing import Job, command, interleaved, milliseconds
+from tools.training.corpus import RATE
+
+
+def table(folder: Path) -> list[list[str]]:
+    rows: dict[str, list[str]] = {}
+    for rate in (16000, 48000):
+        for (name, usual), (_, large) in zip(
+            _jobs(folder, rate, 1), _jobs(folder, rate, 10), strict=True
+        ):
+            time = interleaved({"usual": usual, "large": large}, rounds=3)
+            cells = rows.setdefault(name, [])
+            cells.append(f"{milliseconds(time['usual'])}, x{time['large'] / time['usual']:.1f}")
+            if rate == 48000:
+                peaks = (
+                    []
+                    if name.startswith("`pocketsv ")
+                    else [peak_bytes(job) for job in (usual, large)]
+                )
+                cells.append(
+                    f"{amount('memory', peaks[0])}, x{peaks[1] / peaks[0]:.1f}" if peaks else ""
+                )
+    return [
+        ["Job, and what grows", "16 kHz", "48 kHz", "Memory at 48 kHz"],
+        *([name, *cells] for name, cells in rows.items()),
+    ]
+
+
+def _jobs(parent: Path, rate: int, scale: int) -> Iterator[tuple[str, Job]]:
+    (folder := parent / f"{rate}-{scale}").mkdir()
+    *takes, test = (pocketsv.Sound(s, RATE).resampled(rate) for s in sentences(2)[:6])
+    long_test = pocketsv.Sound(np.tile(test.samples, scale), rate)
+    reading = pocketsv.Sound(
+        soundfile.read(corpora.ROOT / "free-speech/1089/enroll-1.opus", dtype="float32")[0], RATE
+    )
+    talk = [reading.resampled(rate)] * 2
+    for recipe in ("pocket", "siohan"):
+        voiceprint = pocketsv.enroll(takes, recipe=recipe)
+        yield f"`verify`, {recipe}: 2 s of audio", partial(pocketsv.verify, voiceprint, long_test)
+        yield f"`enroll`, {recipe}: 5 takes", partial(pocketsv.enroll, takes * scale, recipe=recipe)
+    for recipe in ("pocket", "zamalloa"):
+        free = pocketsv.Store(folder / recipe, volatile=True)
+        free.enroll("a", talk, recipe=recipe, free_speech=True)
+        yield (
+            f"Free-speech `enroll`, {recipe}: 20 s",
+            partial(pocketsv.enroll, talk * scale, recipe=recipe, free_speech=True),
+        )
+        yield (
+            f"Free-speech `identify`, {recipe}: 2 s",
+            partial(free.identify, long_test, free_speech=True),
+        )
+
+    store = pocketsv.Store(folder / "store", volatile=True)
+    for number in range(4 * scale):
+        store.enroll(str(number), takes)
+    store.export(export := folder / "export")
+
+    def identify() -> None:
+        store.unlock()
+        store.identify(test)
+
+    yield "`Store.identify`: 4 voiceprints", identify
+    yield (
+        "`Listener.feed`: 4 voiceprints",
+        lambda: pocketsv.Listener(store, rate).feed(talk[0].samples),
+    )
+
+    files = [folder / f"{number}.wav" for number in range(6)]
+    for path, sound in zip(files, [*takes, long_test], strict=True):
+        soundfile.write(path, *sound)
+    lines = ["path,speaker,phrase,role"]
+    for number in range(3 * scale):
+        for index, take in enumerate(files[:4]):
+            copy = shutil.copy(take, folder / f"{number}-{index}.wav")
+            lines.append(f"{copy},{number},p{number // 3},{'test' if index == 3 else 'enroll'}")
+    (folder / "manifest.csv").write_text("\n".join(lines))
+    commands: dict[str, list[object]] = {
+        "enroll`: 5 takes": ["enroll", "0", "--replace", "--volatile", *files[:5] * scale],
+        "verify`: 2 s of audio": ["verify", "1", files[5]],
+        "score`: 1 file": ["score", "1", *files[:1] * scale],
+        "list`: 4 voiceprints": ["list"],
+        "history`: 4 voiceprints": ["history"],
+        "export`: 4 voiceprints": ["export", folder / "again", "--replace"],
+        "import`: 4 voiceprints": ["import", export, "--replace", "--volatile"],
+        "doctor`: 4 voiceprints": ["doctor", "--no-microphone"],
+        "evaluate`: 12 rows": ["evaluate", folder / "manifest.csv"],
+    }
+    for name, words in commands.items():
+        yield (
+            f"`pocketsv {name}",
+            command(COMMAND, *words, f"--store={store.path}", statuses=(0, 1)),
+        )

@@ -1,0 +1,18 @@
+from argparse import ArgumentParser
+
+from tools.reports import door, pocket, robustness, siohan, zamalloa
+
+REPORTS = {
+    "siohan": siohan.write,
+    "zamalloa": zamalloa.write,
+    "pocket": pocket.write,
+    "terms": pocket.write_terms,
+    "robustness": robustness.write,
+    "door": door.write,
+}
+parser = ArgumentParser(
+    "python -m tools.reports", description="Measure, and rewrite the tables in docs/."
+)
+parser.add_argument("reports", nargs="+", choices=REPORTS)
+for name in parser.parse_args().reports:
+    REPORTS[name]()

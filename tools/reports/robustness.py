@@ -1,0 +1,99 @@
+"""What may be done to a recording without changing the decision, and what must change it."""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from pocketsv.audio import files
+from pocketsv.audio.sound import Sound
+from pocketsv.features import rooms
+from pocketsv.verifier import hearing, judging
+from pocketsv.verifier.voiceprint import Voiceprint
+from tools import conditions, corpora
+from tools.reports.pages import percent, write_table
+from tools.reports.pocket import natural
+from tools.training.corpus import RATE
+
+
+def owners(name: str, most_take: int = 5) -> Iterator[tuple[Voiceprint, Sound]]:
+    """Each voiceprint with each of its owner's clean tests."""
+    voiceprints = {
+        (row.speaker, row.phrase): made for row, made in natural(name).voiceprints.items()
+    }
+    for row in conditions.clean(corpora.passwords(name)):
+        if (
+            not row.enrols
+            and corpora.take_number(row) <= most_take
+            and (made := voiceprints.get((row.speaker, row.phrase)))
+        ):
+            yield made, corpora.load(row)
+
+
+def surrounded(sound: Sound, seconds: float) -> Sound:
+    """In noise with the spectrum of the recording's own quietest moments."""
+    steps = sound.samples[: len(sound.samples) // 512 * 512].reshape(-1, 512)
+    quiet = steps[np.argsort(steps.var(axis=1))[: len(steps) // 5]] * np.hanning(512)
+    amplitude = np.sqrt(np.mean(np.abs(np.fft.rfft(quiet)) ** 2, axis=0) / 192)
+    noise = rooms.coloured_noise(np.random.default_rng(0), RATE, int(2 * seconds * RATE), 0)
+    gains = np.interp(np.fft.rfftfreq(len(noise)), np.fft.rfftfreq(512), amplitude)
+    before, after = np.split(np.fft.irfft(np.fft.rfft(noise) * gains).astype(np.float32), 2)
+    return Sound(np.concatenate((before, sound.samples, after)), RATE)
+
+
+def _cut(
+    start_of: Callable[[int, int], float], stop_of: Callable[[int, int], float]
+) -> Callable[[Sound], Sound]:
+    def cut(sound: Sound) -> Sound:
+        phrase = conditions.phrase_ms(sound)
+        return sound.between(int(start_of(*phrase)), int(stop_of(*phrase)))
+
+    return cut
+
+
+HARMLESS: dict[str, Callable[[Sound], Sound]] = {
+    "40 dB quieter": lambda sound: Sound(sound.samples / 100, RATE),
+    "At 44.1 kHz": lambda sound: sound.resampled(44100),
+    "At 48 kHz": lambda sound: sound.resampled(48000),
+    "5 s of zeros either side": lambda sound: Sound(np.pad(sound.samples, 5 * RATE), RATE),
+    "5 s of its room's noise either side": lambda sound: surrounded(sound, 5),
+}
+CUTS = {
+    "First 100 ms missing": _cut(lambda a, _: a + 100, lambda *_: 1e6),
+    "Last 100 ms missing": _cut(lambda *_: 0, lambda _, b: b - 100),
+    "First half alone": _cut(lambda *_: 0, lambda a, b: (a + b) / 2),
+    "Last half alone": _cut(lambda a, b: (a + b) / 2, lambda *_: 1e6),
+}
+
+
+def write() -> None:
+    tried = [
+        (made, sound, judging.verify(made, sound).accepted)
+        for name in corpora.SETS
+        for made, sound in owners(name, 2)
+    ]
+    table = [["Change", "Result, %"]]
+    for name, change in HARMLESS.items():
+        changed = np.mean(
+            [judging.verify(made, change(sound)).accepted != was for made, sound, was in tried]
+        )
+        table.append([name, f"{percent(float(changed))} of owners' decisions change"])
+    sentences = [(made, sound) for made, sound in owners("english") if judging.verify(made, sound)]
+    for name, cut in CUTS.items():
+        passing = np.mean([judging.verify(made, cut(sound)).accepted for made, sound in sentences])
+        table.append([name, f"{percent(float(passing))} of accepted sentences still pass"])
+    voiceprints = [
+        made for name in corpora.SETS for made in natural(name).voiceprints.values() if made
+    ]
+    recipe, let_in = voiceprints[0].recipe, 0
+    for path in corpora.noises():
+        matches = judging.matches(voiceprints, hearing.hear(recipe, files.read(str(path))))
+        let_in += sum(
+            judging.score_of(match) >= recipe.threshold_q8(0.05) / 256 for match in matches
+        )
+    table.append(
+        [
+            "Noise and music, at the loosest threshold",
+            f"{let_in} of {len(voiceprints) * len(corpora.noises()):,} trials get in",
+        ]
+    )
+    write_table("accuracy.md", "robustness", table)
