@@ -39,10 +39,23 @@ def through(response: "Floats | None", snr_db: float, slope: float = 0.5) -> Loa
     return load
 
 
-def simulated_room(decay_seconds: float, direct_db: float, snr_db: float, slope: float) -> Loader:
-    return through(
-        rooms.room_response(np.random.default_rng(1), RATE, decay_seconds, direct_db), snr_db, slope
+def simulated_room(
+    decay_seconds: float,
+    direct_db: float,
+    snr_db: float,
+    slope: float,
+    colour_db: float = 0,
+    seed: int = 1,
+) -> Loader:
+    """`colour_db` adds narrow peaks and notches, which make everyone in the room sound alike."""
+    rng = np.random.default_rng(seed)
+    response = np.pad(rooms.room_response(rng, RATE, decay_seconds, direct_db), (128, 128))
+    knots_hz = np.geomspace(700, 8700, 20) - 700
+    gain_db = np.interp(
+        np.fft.rfftfreq(len(response), 1 / RATE), knots_hz, rng.normal(0, colour_db, 20)
     )
+    coloured = np.fft.irfft(np.fft.rfft(response) * 10 ** (gain_db / 20), len(response))
+    return through(coloured.astype(np.float32), snr_db, slope)
 
 
 def telephone(row: Row) -> Sound:

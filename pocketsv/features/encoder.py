@@ -69,8 +69,9 @@ class Layer:
 class _Run:
     """Layers in a row, each remembering the rows that its next output needs."""
 
-    def __init__(self, layers: list[Layer]) -> None:
-        self._layers = layers
+    def __init__(self, layers: list[Layer], steady: bool = False) -> None:
+        """Before the first row there are zeros, or with `steady`, that row for ever."""
+        self._layers, self._steady = layers, steady
         self._held: list[Whole | None] = [None] * len(layers)
 
     def feed(self, rows: Whole) -> Whole:
@@ -79,7 +80,7 @@ class _Run:
             if layer.context:
                 held = self._held[index]
                 if held is None:
-                    held = np.zeros((layer.context, rows.shape[1]), np.float32)
+                    held = rows[:1].repeat(layer.context, axis=0) * self._steady
                 rows = np.concatenate((held, rows), dtype=np.float32)
                 self._held[index] = rows[-layer.context :].copy()
             rows = layer(rows)
@@ -105,7 +106,7 @@ class Encoder:
 
     def voice_features(self, rows: Int16) -> tuple[Whole, Ints]:
         """For every second frame: voice features, and the attention that they deserve, in q8."""
-        run = _Run(self._voice)
+        run = _Run(self._voice, steady=True)
         blocks = range(0, len(rows), _FRAMES_PER_BLOCK)
         features = np.concatenate(
             [run.feed(rows[at : at + _FRAMES_PER_BLOCK, TRUNK]) for at in blocks]

@@ -29,8 +29,22 @@ class Encoded(Recipe[Model]):
         """Each take's frames as heard from across a room."""
         from pocketsv.recipes import echoes
 
-        heard = (echoes.of(take.recording.sound(), number) for number, take in enumerate(takes))
+        heard = (
+            echoes.across_a_room(take.recording.sound(), number)
+            for number, take in enumerate(takes)
+        )
         return [
             self.front_end(rate).feed(samples, last=True)[: len(take.rows)]
             for take, (samples, rate) in zip(takes, heard, strict=True)
+        ]
+
+    def strangers_of(self, takes: Sequence[Take]) -> list[Int16]:
+        """Each take's frames as if somebody else had said it, in the same place."""
+        from pocketsv.recipes import echoes
+
+        return [
+            encoder.EncoderFrontEnd(recording.rate, encoder.load()).feed_bands(
+                echoes.as_a_stranger(recording.sound(), recording.phrase_ms, number), last=True
+            )
+            for number, (recording, _, _) in enumerate(takes)
         ]

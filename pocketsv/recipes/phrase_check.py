@@ -18,6 +18,7 @@ from pocketsv.recipes.base import Take
 
 STATES = 25
 _WORD_FRAMES = 25
+_UNHEARD_FRAMES, _MOST_UNHEARD_STATES = 7, 4
 _STRETCH = 5  # states
 # Five takes in one sitting vary less than their speaker will, so variances have a high floor.
 _VARIANCE_FLOOR = 300
@@ -44,6 +45,9 @@ class PhraseModel:
         self.least, self.most = durations.astype(np.int32)
         usual_frames = max(int(arrays["frames"].item()), 1)
         self.longest_frames = min(int(self.most.sum()), 2 * usual_frames)
+        self.unheard_states = min(
+            _UNHEARD_FRAMES * STATES // usual_frames + 1, _MOST_UNHEARD_STATES
+        )
         # In a word, one bad stretch is noise. In a sentence, it is another word.
         self.sentence_q8 = min(max(256 * (usual_frames - _WORD_FRAMES) // _WORD_FRAMES, 0), 256)
         self.own_q8: list[int] = own_q8.tolist()  # each state's score on the takes themselves
@@ -114,15 +118,30 @@ def _durations(takes: Sequence[Take], edges: Ints, slack: int) -> Ints:
     )
 
 
-def find(models: Sequence[PhraseModel], rows: Int16) -> list[Found]:
-    """Each model's best stretch of `rows`, and the terms that say how well it fits."""
+def find(
+    models: Sequence[PhraseModel], rows: Int16, cut: tuple[bool, bool] = (False, False)
+) -> list[Found]:
+    """Each model's best stretch of `rows`, and the terms that say how well it fits.
+
+    `cut` says whether the recording begins, or ends, in speech, as a push-to-talk button leaves it.
+    The first or last few states may then lie in imagined frames beyond it, for a fair score.
+    """
     terms = terms_from(rows)
-    evidence_q8 = np.empty((STATES, len(models), len(rows)), np.int32)
-    backgrounds_q8 = []
+    before, after = (_UNHEARD_FRAMES * end for end in cut)
+    evidence_q8 = np.full((STATES, len(models), before + len(rows) + after), _LOWEST_Q8, np.int32)
+    heard, backgrounds_q8 = slice(before, before + len(rows)), []
     for index, model in enumerate(models):
-        evidence_q8[:, index], background_q8 = _evidence_q8(model, terms)
+        evidence_q8[:, index, heard], background_q8 = _evidence_q8(model, terms)
         backgrounds_q8.append(background_q8)
+        if before or after:
+            fair_q8 = min(max(sum(model.own_q8) * 5 // (6 * STATES), 0), _HIGHEST_Q8)
+            evidence_q8[: model.unheard_states, index, :before] = fair_q8
+            evidence_q8[-model.unheard_states :, index, heard.stop :] = fair_q8
     paths = decoder.find(evidence_q8, _bounds_of(tuple(models)))
+    if before or after:
+        paths = [
+            p._replace(edges=[min(max(e - before, 0), len(rows)) for e in p.edges]) for p in paths
+        ]
     return [_describe(*each) for each in zip(models, paths, backgrounds_q8, strict=True)]
 
 

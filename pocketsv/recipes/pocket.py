@@ -18,6 +18,7 @@ _MARGIN_FRAMES = 12  # searched either side of the detected speech
 _CLEAN_DB = 40
 # Calibration saw no cleaner recordings by strangers on one microphone, so more earns no credit.
 _MOST_CREDITED_DB = 25
+_USUAL_CHANNEL_Q8 = 170
 _WIDE_BAND_RATE = 12000
 
 
@@ -26,6 +27,8 @@ class PocketModel(NamedTuple):
     voice: voice_check.VoiceModel
     contrast_q8: int
     narrow_band_q8: int
+    channel_q8: int  # how like the owner the room and microphone alone make a stranger
+    agreement_q8: int  # among the takes
 
 
 class Pocket(Encoded[PocketModel], PasswordRecipe[PocketModel]):
@@ -40,14 +43,21 @@ class Pocket(Encoded[PocketModel], PasswordRecipe[PocketModel]):
         arrays, spans = phrase_check.train(takes, echoes)
         contrasts_q8 = sorted(_contrast_q8(take.rows, take.phrase) for take in takes)
         narrow = any(take.recording.rate < _WIDE_BAND_RATE for take in takes)
-        return {
-            **arrays,
-            **voice_check.train([take.rows for take in takes], echoes, spans),
-            "quality": np.array((contrasts_q8[len(takes) // 2], 256 * narrow), np.int16),
-        }
+        versions = ([take.rows for take in takes], echoes, self.strangers_of(takes))
+        near, far, strangers = (voice_check.summed(rows, spans) for rows in versions)
+        agreement_q8 = (
+            int(fixed.square_root(near @ near)) * 256 // (len(takes) * encoder.VOICE_LENGTH)
+        )
+        quality_q8 = (
+            contrasts_q8[len(takes) // 2],
+            256 * narrow,
+            voice_check.cosine_q8(near, strangers),
+            agreement_q8,
+        )
+        return {**arrays, **voice_check.train(near, far), "quality": np.array(quality_q8, np.int16)}
 
     def load(self, arrays: Mapping[str, Ints]) -> PocketModel:
-        quality = arrays["quality"].reshape(2).tolist()
+        quality = arrays["quality"].reshape(4).tolist()
         return PocketModel(
             phrase_check.PhraseModel(arrays), voice_check.VoiceModel(arrays), *quality
         )
@@ -55,8 +65,9 @@ class Pocket(Encoded[PocketModel], PasswordRecipe[PocketModel]):
     def match(self, models: Sequence[PocketModel], rows: Int16, spoken: Span) -> list[Match]:
         contrast_q8 = _contrast_q8(rows, spoken)
         searched = spoken.widened(_MARGIN_FRAMES, len(rows))
+        cut = spoken.start == 0, spoken.stop == len(rows)
         rows = rows[searched.slice]
-        found = phrase_check.find([model.phrase for model in models], rows)
+        found = phrase_check.find([model.phrase for model in models], rows, cut)
         source_q8 = phrase_check.source_q8(rows)
         heard = voice_check.vectors(rows, [Span(each.edges[0], each.edges[-1]) for each in found])
         voices = voice_check.compare([model.voice for model in models], heard)
@@ -72,6 +83,10 @@ class Pocket(Encoded[PocketModel], PasswordRecipe[PocketModel]):
                 # The worse the audio has become, the more the simulated rooms should count.
                 "rooms_by_drop": (voice_q8["voice_in_rooms"] - voice_q8["voice"]) * drop_q8 >> 8,
                 "narrow_band": model.narrow_band_q8,
+                "channel": model.channel_q8,
+                "strong_channel": max(model.channel_q8 - _USUAL_CHANNEL_Q8, 0) * (256 - drop_q8)
+                >> 8,
+                "agreement": model.agreement_q8,
             }
             matches.append(_combined(terms_q8, [searched.start + edge for edge in phrase.edges]))
         return matches

@@ -16,7 +16,9 @@ class PocketFreeSpeech(Encoded[VoiceModel]):
 
     def train(self, takes: Sequence[Take]) -> dict[str, Ints]:
         rows, spans = [take.rows for take in takes], [take.phrase for take in takes]
-        return voice_check.train(rows, self.echoes_of(takes), spans)
+        return voice_check.train(
+            *(voice_check.summed(r, spans) for r in (rows, self.echoes_of(takes)))
+        )
 
     def load(self, arrays: Mapping[str, Ints]) -> VoiceModel:
         return VoiceModel(arrays)

@@ -24,16 +24,22 @@ class VoiceModel:
         self.cohort_q8 = _closeness_to_cohort_q8(self.centres[1:])[0]
 
 
-def train(
-    takes: Sequence[Int16], echoes: Sequence[Int16], spans: Sequence[Span]
-) -> dict[str, Ints]:
-    """From the takes' frames, and those of the same takes in simulated rooms."""
-    near, far = (
-        sum(vectors(rows, [span])[0] for rows, span in zip(version, spans, strict=True))
-        for version in (takes, echoes)
+def summed(takes: Sequence[Int16], spans: Sequence[Span]) -> Ints:
+    """The sum of the takes' voice vectors."""
+    return np.asarray(
+        sum(vectors(rows, [span])[0] for rows, span in zip(takes, spans, strict=True))
     )
-    sums = np.array((near, near + far))
-    return {"voice": fixed.rescale(sums, encoder.VOICE_LENGTH).astype(np.int16)}
+
+
+def train(near: Ints, far: Ints) -> dict[str, Ints]:
+    """From the takes, `summed`, and the same takes in simulated rooms."""
+    centres = fixed.rescale(np.array((near, near + far)), encoder.VOICE_LENGTH)
+    return {"voice": centres.astype(np.int16)}
+
+
+def cosine_q8(first: Ints, second: Ints) -> int:
+    one, other = fixed.rescale(np.array((first, second)), encoder.VOICE_LENGTH)
+    return int(one @ other) >> 12
 
 
 def vectors(rows: Int16, spans: Sequence[Span]) -> Ints:

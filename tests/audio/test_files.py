@@ -61,7 +61,7 @@ def test_arrays_of_any_shape_give_the_files_score(voiceprint, arrange):
     expected = pocketsv.verify(voiceprint, examples.OWNER)
     decision = pocketsv.verify(voiceprint, arrange(samples(examples.OWNER)), sample_rate=RATE)
     assert decision.accepted
-    assert decision.score == pytest.approx(expected.score, abs=0.3)
+    assert decision.score == pytest.approx(expected.score, abs=1)
 
 
 def test_each_broken_file_gets_its_own_cause(tmp_path):

@@ -134,6 +134,7 @@ def test_a_very_short_phrase_gets_advice(tmp_path):
 def test_commands_import_no_more_than_they_need(store, arguments, unwanted):
     done = subprocess.run(
         [sys.executable, "-X", "importtime", "-m", "pocketsv", *arguments],
+        env={**os.environ, "POCKETSV_DEBUG": "1"},
         capture_output=True,
         text=True,
     )

@@ -20,7 +20,11 @@ pytestmark = pytest.mark.usefixtures("corpora")
 
 @pytest.mark.parametrize(
     ("figure", "clean", "moved"),
-    [FLOORS],
+    [
+        ("impostor_eer", 0.07, 0.113),
+        ("wrong_phrase_eer", 0.044, 0.078),
+        ("owners_refused", 0.245, 0.505),
+    ],
 )
 def test_mean_error_rates(figure, clean, moved):
     measured = [by_condition(pocket.natural(name).trials, resamples=0) for name in SETS]
@@ -40,7 +44,9 @@ def test_the_false_accept_promise(corpora, way):
             trials = pocket.run(clean, conditions.through(room, 30)).trials
         else:
             trials = [trial for trial in pocket.natural(name).trials if trial.test.condition == way]
-        scores.append(256 * np.array([trial.score for trial in trials if pocket.is_impostor(trial)]))
+        scores.append(
+            256 * np.array([trial.score for trial in trials if pocket.is_impostor(trial)])
+        )
     for share in (0.001, 0.003, 0.01, 0.02, 0.035, 0.05):
         for each in scores if share >= 0.01 else [np.concatenate(scores)]:
             assert np.mean(each >= Pocket().threshold_q8(share)) <= 1.25 * share
@@ -49,14 +55,20 @@ def test_the_false_accept_promise(corpora, way):
 @pytest.mark.parametrize("name", SETS)
 def test_wrong_phrases_stay_out_and_ordinary_takes_enrol(name):
     run = pocket.natural(name)
-    wrong = [t for t in run.trials if t.kind == "wrong_phrase" and {t.owner.phrase, t.test.phrase} not in NEAR_MISSES]
+    wrong = [
+        t
+        for t in run.trials
+        if t.kind == "wrong_phrase" and {t.owner.phrase, t.test.phrase} not in NEAR_MISSES
+    ]
     for condition in pocket.CONDITIONS:
         assert pocket.accepted([t for t in wrong if t.test.condition == condition]) <= 0.01
     assert len(run.failed_enrolments) <= 0.01 * 5 * len(run.voiceprints) / 2
 
 
 def test_no_noise_gets_in(corpora):
-    voiceprints = [made for name in SETS for made in pocket.natural(name).voiceprints.values() if made]
+    voiceprints = [
+        made for name in SETS for made in pocket.natural(name).voiceprints.values() if made
+    ]
     for path in corpora.noises():
         matches = judging.matches(voiceprints, hearing.hear(Pocket(), files.read(str(path))))
         assert max(map(judging.score_of, matches)) < Pocket().threshold_q8(0.05) / 256
@@ -67,14 +79,19 @@ def test_harmless_changes_leave_decisions_alone(change):
     tried = [pair for name in SETS for pair in robustness.owners(name, 1)]
     strangers = [(made, sound) for (made, _), (_, sound) in zip(tried, tried[6:], strict=False)]
     changed = [
-        pocketsv.verify(made, sound).accepted != pocketsv.verify(made, robustness.HARMLESS[change](sound)).accepted
+        pocketsv.verify(made, sound).accepted
+        != pocketsv.verify(made, robustness.HARMLESS[change](sound)).accepted
         for made, sound in tried + strangers
     ]
     assert np.mean(changed) < 0.02
 
 
 def test_half_a_sentence_is_refused_and_a_clipped_one_mostly_passes():
-    sentences = [(made, sound) for made, sound in robustness.owners("english") if pocketsv.verify(made, sound)]
+    sentences = [
+        (made, sound)
+        for made, sound in robustness.owners("english")
+        if pocketsv.verify(made, sound)
+    ]
     for name, cut in robustness.CUTS.items():
         passing = np.mean([pocketsv.verify(made, cut(sound)).accepted for made, sound in sentences])
         assert passing <= 0.01 if "half" in name else passing > 0.6, name
@@ -92,7 +109,10 @@ def test_the_promise_holds_for_a_household():
 
 
 def test_free_speech_has_at_most_half_the_errors_of_zamalloa(corpora):
-    reports = [pocketsv.evaluate(corpora.ROOT / "free-speech/manifest.csv", name) for name in ("pocket", "zamalloa")]
+    reports = [
+        pocketsv.evaluate(corpora.ROOT / "free-speech/manifest.csv", name)
+        for name in ("pocket", "zamalloa")
+    ]
     ours, papers = (report.conditions["clean"].figures["open_set_eer"].value for report in reports)
     assert ours <= papers / 2
     assert papers < 0.35

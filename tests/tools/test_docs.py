@@ -43,7 +43,10 @@ def command_on_path(tmp_path, monkeypatch):
 )
 def test_blocks_run(page, plug_in, tmp_path, monkeypatch):
     shutil.copytree(shipped.path("examples"), tmp_path, dirs_exist_ok=True)
-    microphone, fresh = plug_in(), (afresh(examples.OWNER_AGAIN, n) for n in range(2, 99))
+    microphone, fresh = (
+        plug_in(),
+        (afresh((examples.OWNER_AGAIN, examples.OWNER)[n % 2], n // 2) for n in range(99)),
+    )
     for not_run, language, code in BLOCK.findall(page.read_text()):
         for step in [code] if language == "python" else code.replace("\\\n", "").splitlines():
             if not_run:

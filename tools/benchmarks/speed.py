@@ -30,9 +30,10 @@ def sentences(speaker: int) -> list[Floats]:
         if (r.speaker, r.phrase, r.condition) == (f"s{speaker:02}", "eleven-oclock", "clean")
     ]
     cut = []
+    fade = (8 * np.hanning(2 * RATE)).clip(max=1).astype(np.float32)  # the cut may fall on a noise
     for sound in map(corpora.load, sorted(rows, key=lambda row: not row.enrols)):
         middle = sum(conditions.phrase_ms(sound)) * RATE // 2000
-        cut.append(np.pad(sound.samples, RATE, "reflect")[middle : middle + 2 * RATE])
+        cut.append(np.pad(sound.samples, RATE, "reflect")[middle : middle + 2 * RATE] * fade)
     return cut
 
 

@@ -18,12 +18,13 @@ PHRASE_TERMS = ("hmm", "worst_stretch", "worst_of_sentence", "own_hmm", "source_
 VOICE_TERMS = (
     *("voice", "voice_in_rooms", "rooms_by_drop", "cohort_of_test"),
     *("hmm", "own_hmm", "length", "contrast", "contrast_drop", "narrow_band"),
+    *("channel", "strong_channel", "agreement"),
 )
 ALLOWANCE = 1.0  # of each promised share; the promise leaves a quarter more for new speakers
-_WRONG_PHRASES_IN = 0.007  # where 0.01 is promised
+_WRONG_PHRASES_IN = 0.0055  # where 0.01 is promised
 _PART_PHRASES_IN = 0.04  # half of them share two thirds of the phrase
 _SPREAD = 3.0  # of impostors' voice checks: the unit of the score
-_WORTH = {"refused": 2, "impostors": 5, "wrong phrases": 1.1, "a simulated group": 0.15}
+_WORTH = {"refused": 2, "impostors": 5, "wrong phrases": 2.5, "a simulated group": 0.15}
 _STEPS = 300
 Weights = dict[str, float]
 

@@ -19,6 +19,7 @@ from tools.training import held_out
 from tools.training.corpus import RATE, Corpus
 
 CHANCE_WINDOW_SECONDS = 4
+_COLOURINGS = ((4.5, 4), (4.5, 2), (4.5, 3))  # in dB, and seeds
 Terms = dict[str, Floats]  # each term's value in each trial
 
 
@@ -106,6 +107,9 @@ def _ways(root: Path, corpus: Corpus) -> Iterator[tuple[str, bool, list[Row], co
         yield f"{name}, one room", False, clean, conditions.simulated_room(0.6, -2, 25, 0.5)
         yield f"{name}, one noisy room", False, clean, conditions.simulated_room(0.3, 5, 10, 0.3)
         yield f"{name}, 8 kHz", False, clean, conditions.telephone
+        for colour_db, seed in _COLOURINGS if name == "english" else _COLOURINGS[:1]:
+            coloured = conditions.simulated_room(0.4, 3, 30, 0.5, colour_db, seed)
+            yield f"{name}, coloured room {seed}", False, clean, coloured
         if name == "english":  # the one set of sentences, and the one with a single microphone
             enrolled = {row.phrase for row in clean if row.enrols}
             yield (

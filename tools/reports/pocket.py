@@ -32,6 +32,7 @@ _REMOVED = {
     "The simulated rooms' voice": ("voice_in_rooms", "rooms_by_drop"),
     "The cohort": ("cohort_of_test",),
     "Signal quality": ("contrast", "contrast_drop", "rooms_by_drop", "narrow_band"),
+    "The channel's share, and the takes' agreement": ("channel", "strong_channel", "agreement"),
     "Phrase length": ("length",),
 }
 
