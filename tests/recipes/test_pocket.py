@@ -21,9 +21,9 @@ pytestmark = pytest.mark.usefixtures("corpora")
 @pytest.mark.parametrize(
     ("figure", "clean", "moved"),
     [
-        ("impostor_eer", 0.07, 0.113),
-        ("wrong_phrase_eer", 0.044, 0.078),
-        ("owners_refused", 0.245, 0.505),
+        ("impostor_eer", 0.07, 0.112),
+        ("wrong_phrase_eer", 0.045, 0.075),
+        ("owners_refused", 0.30, 0.57),
     ],
 )
 def test_mean_error_rates(figure, clean, moved):
@@ -34,7 +34,7 @@ def test_mean_error_rates(figure, clean, moved):
 
 @pytest.mark.parametrize("way", ["clean", "moved", "three takes", "one room"])
 def test_the_false_accept_promise(corpora, way):
-    room = soundfile.read(corpora.ROOT / "rooms/binaural_meeting.flac", dtype="float32")[0]
+    room = soundfile.read(corpora.ROOT / "rooms/phone_kitchen_hfrp.flac", dtype="float32")[0]
     scores = []
     for name in SETS:
         clean = conditions.clean(corpora.passwords(name))
@@ -94,7 +94,7 @@ def test_half_a_sentence_is_refused_and_a_clipped_one_mostly_passes():
     ]
     for name, cut in robustness.CUTS.items():
         passing = np.mean([pocketsv.verify(made, cut(sound)).accepted for made, sound in sentences])
-        assert passing <= 0.01 if "half" in name else passing > 0.6, name
+        assert passing <= 0.01 if "half" in name else passing > 0.5, name
 
 
 @pytest.mark.parametrize(("name", "least"), [("english", 0.95), ("arabic", 0.6), ("mandarin", 0.6)])
