@@ -16,9 +16,9 @@ def run(args: Namespace) -> int:
         raise UsageError(
             f"this is no known board: give --profile, one of {', '.join(profiles.shipped_names())}"
         )
-    usage = budget.measure(profile)
-    lines = usage.against(profile)
     on_board = any(board in profiles.board_model() for board in profile.boards)
+    usage = budget.measure(profile, timed=on_board)
+    lines = usage.against(profile)
     seconds = usage.seconds if on_board else budget.estimated_seconds(profile)
     method = "measured on this board" if on_board else (
         f"estimate: the allowed {profile.architectures[0]} instructions, at"

@@ -49,7 +49,7 @@ class Usage(NamedTuple):
         ]
 
 
-def measure(profile: Profile) -> Usage:
+def measure(profile: Profile, timed: bool = False) -> Usage:
     workload = Workload(profile)
     person = workload.voiceprint
     used: dict[str, int | None] = {
@@ -61,9 +61,10 @@ def measure(profile: Profile) -> Usage:
         with cost.counting() as work:
             peaks.append(peak_bytes(job))
         used[f"multiply_adds.{name}"] = round(sum(work) / units)
-        started = time.perf_counter()
-        job()
-        seconds[name] = (time.perf_counter() - started) / units
+        if timed:  # in a run of its own, since tracing memory is slow
+            started = time.perf_counter()
+            job()
+            seconds[name] = (time.perf_counter() - started) / units
     used["working_memory"] = max(peaks)
     with tempfile.TemporaryDirectory() as folder:
         used["store_bytes"], used["resident_memory"] = _on_disk(workload, folder)

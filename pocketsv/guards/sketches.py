@@ -11,7 +11,7 @@ from pocketsv.audio.sound import Sound
 RATE = 8000
 MOST_SECONDS = 2
 MOST_BYTES = RATE * MOST_SECONDS // 8
-# Between new takes of one phrase by one person, 3 pairs in 10,000 score over this.
+# Between new takes of one phrase by one person, about 1 pair in 10,000 score over this.
 REPLAY_LIKENESS = 12.0
 _HOP = 128
 _WINDOW = np.sqrt(np.hanning(2 * _HOP + 1)[:-1]).astype(np.float32)

@@ -7,6 +7,7 @@ import pytest
 
 import pocketsv
 from pocketsv import fixed, profiles
+from pocketsv.cli.main import main
 from pocketsv.device import budget, health
 from pocketsv.shipped import examples
 from tests.helpers import RATE, refusal, run, samples, save
@@ -98,6 +99,16 @@ def test_code_that_grows_breaks_the_budgets(monkeypatch):
     profile = profiles.load("handheld")
     broken = {line.budget for line in budget.measure(profile).against(profile) if line.exceeded}
     assert broken == {"working_memory", *(f"multiply_adds.{job}" for job in profiles.JOBS)}
+
+
+def test_on_its_own_board_the_jobs_are_timed(monkeypatch, capsys):
+    monkeypatch.setattr(profiles, "board_model", lambda: "Raspberry Pi Zero W Rev 1.1")
+    main(["budget", "--json", "--profile", "pi-zero-w"])
+    report = json.loads(capsys.readouterr().out)
+    assert (tuple(report["seconds"]), report["seconds_method"]) == (
+        profiles.JOBS,
+        "measured on this board",
+    )
 
 
 def test_every_measured_budget_can_fail_the_command(tmp_path):

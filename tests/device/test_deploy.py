@@ -29,7 +29,7 @@ def small(tmp_path):
         .text.replace('"5 s"', '"1.5 s"')
         .replace("most_voiceprints = 10", "most_voiceprints = 2")
     )
-    (tmp_path / "my board.toml").write_text(text.replace('"armhf"]', '"armhf", "armv6"]'))
+    (tmp_path / "my board.toml").write_text(text)
     return tmp_path / "my board.toml"
 
 
@@ -162,12 +162,12 @@ def test_a_bundle_installs_by_itself_and_holds_no_voiceprint(store, board, tmp_p
     assert not [name for name in names if "sqlite" in name]
     install = f"tar -xzf {tmp_path}/b.tar.gz && python3 pocketsv-bundle/install.py"
     assert b"--python 3.11" in board("arm64").shell(f"cd; {install}").stderr
-    zero = board("armv6")
-    done = zero.shell(f"cd; {install}")
+    small = board("armhf")
+    done = small.shell(f"cd; {install}")
     assert done.returncode == 0, done.stderr
     assert (
         b"recipe siohan"
-        in zero.shell(shlex.join(["pocketsv", "enroll", "ada", *examples.TAKES[:3]])).stdout
+        in small.shell(shlex.join(["pocketsv", "enroll", "ada", *examples.TAKES[:3]])).stdout
     )
 
 

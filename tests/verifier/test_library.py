@@ -149,8 +149,8 @@ def test_identify_names_the_speaker_from_one_analysis(store, monkeypatch):
 def test_people_who_share_a_phrase_share_the_false_accept_allowance(store):
     store.enroll("twin", examples.TAKES[:3])
     store.enroll("cy", [afresh(examples.WRONG_PHRASE, n) for n in range(3)], RATE)
-    halved = store.verify("ada", examples.OWNER_AGAIN, false_accept=0.01).threshold
-    assert store.identify(examples.OWNER).threshold == halved
+    shared = store.verify("ada", examples.OWNER_AGAIN, false_accept=0.02 / 3).threshold
+    assert store.identify(examples.OWNER).threshold == shared
 
 
 def test_nobody_enrolled_accepts_nobody_and_creates_nothing(tmp_path):

@@ -8,7 +8,9 @@ REPORTS = {
     "pocket": pocket.write,
     "terms": pocket.write_terms,
     "robustness": robustness.write,
-    "door": door.write,
+    "households": door.write_households,
+    "guards": door.write_guards,
+    "listening": door.write_listening,
 }
 parser = ArgumentParser(
     "python -m tools.reports", description="Measure, and rewrite the tables in docs/."

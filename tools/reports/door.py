@@ -2,11 +2,14 @@
 
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import combinations
 
 import numpy as np
+from scipy.signal import correlate
 from scipy.stats import chi2
 
 import pocketsv
+from pocketsv import limits
 from pocketsv.arrays import Floats, Ints
 from pocketsv.audio.sound import Sound
 from pocketsv.evaluation import manifest
@@ -24,13 +27,15 @@ from tools.reports.pocket import accepted, is_impostor, natural
 from tools.training.corpus import RATE
 
 
-def write() -> None:
+def write_households() -> None:
     table = [["Sharing one phrase, clean, %", "Owners not named", "Strangers in, worst set"]]
     for size in (1, 2, 5, 10):
         missed, let_in = np.transpose([households(name, size) for name in corpora.SETS])
         table.append([f"{size}", percent(missed.mean()), percent(let_in.max())])
     write_table("accuracy.md", "households", table)
 
+
+def write_guards() -> None:
     table = [
         ["Set, %", "Impostors in within five tries", "Replays caught", "New takes called replays"]
     ]
@@ -43,6 +48,9 @@ def write() -> None:
             ]
         )
     write_table("security.md", "guards", table)
+
+
+def write_listening() -> None:
     write_table("accuracy.md", "listening", [["Listening", ""], *_listening(), *_chance_openings()])
 
 
@@ -88,31 +96,32 @@ def replays(name: str) -> tuple[float, float]:
     """`moved-N` is a replay of `test-N`. A full memory is more takes than anyone recorded, so the
     chance of a false alarm is compounded from that of each pair of one speaker's takes.
     """
-    marks: dict[tuple[str, str], dict[tuple[bool, str, int], bytes]] = {}
+    phrases: dict[tuple[str, str], dict[tuple[bool, str, int], Sound]] = {}
     for row in corpora.passwords(name):
-        sound = corpora.load(row)
-        mark = sketches.sketch(sound.between(*conditions.phrase_ms(sound)))
-        marks.setdefault((row.speaker, row.phrase), {})[
-            row.enrols, row.condition, corpora.take_number(row)
-        ] = mark
+        sound, key = corpora.load(row), (row.enrols, row.condition, corpora.take_number(row))
+        phrases.setdefault((row.speaker, row.phrase), {})[key] = sound.between(
+            *conditions.phrase_ms(sound)
+        )
     caught, alarms = [], []
-    for own in (own for own in marks.values() if (True, "clean", 1) in own):
-        caught += [
-            sketches.likeness(own[False, "moved", n], [own[False, "clean", n]]) for n in range(1, 6)
-        ]
-        clean = [mark for key, mark in own.items() if key[1] == "clean"]
+    for own in (own for own in phrases.values() if (True, "clean", 1) in own):
+        marks = {key: sketches.sketch(sound) for key, sound in own.items()}
+        caught += [_alike(marks[False, "moved", n], marks[False, "clean", n]) for n in range(1, 6)]
         alarms += [
-            sketches.likeness(mark, [other])
-            for at, mark in enumerate(clean)
-            for other in clean[:at]
+            _alike(marks[one], marks[other]) and not _is_same_recording(own[one], own[other])
+            for one, other in combinations([key for key in own if key[1] == "clean"], 2)
         ]
-    each, memory = (
-        np.mean(np.greater(alarms, sketches.REPLAY_LIKENESS)),
-        10 + replay.KEPT["accepted"] + replay.KEPT["refused"],
-    )
-    return float(np.mean(np.greater(caught, sketches.REPLAY_LIKENESS))), float(
-        1 - (1 - each) ** memory
-    )
+    memory = limits.KEPT_TAKES + replay.KEPT["accepted"] + replay.KEPT["refused"]
+    return float(np.mean(caught)), float(1 - (1 - np.mean(alarms)) ** memory)
+
+
+def _alike(new: bytes, known: bytes) -> bool:
+    return sketches.likeness(new, [known]) > sketches.REPLAY_LIKENESS
+
+
+def _is_same_recording(one: Sound, other: Sound) -> bool:
+    """The corpora hold a few recordings twice, and their waveforms show it."""
+    energy = np.linalg.norm(one.samples) * np.linalg.norm(other.samples)
+    return bool(correlate(one.samples, other.samples).max() > 0.9 * energy)
 
 
 def _events(household: Mapping[str, Voiceprint], audio: Floats) -> list[pocketsv.Event]:
