@@ -32,7 +32,10 @@ class SiohanModel(NamedTuple):
 
 
 class Siohan(PasswordRecipe[SiohanModel]):
-    """`alpha` weighs the anti-model against the SSM: 1 is the paper. `raw` uses neither."""
+    """`alpha` weighs the anti-model against the SSM: 1 is the paper. `raw` uses neither.
+
+    Without the SSM, sounds that neither model covers sometimes get in, so the default has both.
+    """
 
     name = "siohan"
     least_likeness_q8 = 82
@@ -43,7 +46,7 @@ class Siohan(PasswordRecipe[SiohanModel]):
         anti_model: str = "1-state",
         customer_em: int = 5,
         anti_em: int = 5,
-        alpha: float = 1.0,
+        alpha: float = 0.5,
         raw: bool = False,
     ) -> None:
         one_of("anti_model", anti_model, ANTI_MODELS)

@@ -102,8 +102,7 @@ def score_of(match: Match | None) -> float:
 
 
 def _why_not(recipe: Recipe[Any], heard: Heard, match: Match) -> Reason:
-    cut = hearing.cut_end(heard.rows, heard.spoken, recipe.frame_ms, surely=False)
-    if cut and match.fault is not Reason.WRONG_VOICE:
+    if hearing.cut_end(heard.rows, heard.spoken, recipe.frame_ms, surely=False):
         return Reason.CUT_OFF
     if frames.contrast_db_q2(heard.rows, heard.spoken.slice) < _NOISY_CONTRAST_DB_Q2:
         return Reason.TOO_NOISY

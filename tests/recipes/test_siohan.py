@@ -56,7 +56,7 @@ def test_trimmed_takes_still_give_a_silence_model(raw):
 @pytest.fixture(scope="module")
 def clean_runs(corpora):
     rows = {name: conditions.clean(corpora.passwords(name)) for name in ("mandarin", "arabic")}
-    return {name: Run(own, pocketsv.Siohan(), 0.02) for name, own in rows.items()}
+    return {name: Run(own, pocketsv.Siohan(alpha=1), 0.02) for name, own in rows.items()}
 
 
 @pytest.mark.parametrize(("name", "most"), [("mandarin", 0.06), ("arabic", 0.03)])
@@ -116,11 +116,15 @@ def test_integer_scoring_is_within_0_2_points_of_floats(clean_runs, corpora):
     assert np.median(np.abs(integer - exact)) < 0.05
 
 
-def test_no_noise_gets_in(clean_runs, corpora):
-    voiceprints = [
-        made for run in clean_runs.values() for made in list(run.voiceprints.values())[::7] if made
+def test_no_noise_gets_in_by_default(clean_runs, corpora):
+    recipe = pocketsv.Siohan()
+    models = [
+        made.model
+        for run in clean_runs.values()
+        for made in list(run.voiceprints.values())[::7]
+        if made
     ]
-    sounds = [files.read(str(path)) for path in corpora.noises()]
-    assert (
-        sum(pocketsv.verify(made, sound).accepted for made in voiceprints for sound in sounds) == 0
-    )
+    for path in corpora.noises():
+        heard = hearing.hear(recipe, files.read(str(path)))
+        matches = recipe.match(models, heard.rows, heard.spoken) if heard.utterances else []
+        assert all(match.score_q8 < recipe.threshold_q8(0.02) for match in matches)
