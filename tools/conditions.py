@@ -45,17 +45,22 @@ def simulated_room(
     snr_db: float,
     slope: float,
     colour_db: float = 0,
+    knots: int = 20,
     seed: int = 1,
 ) -> Loader:
     """`colour_db` adds narrow peaks and notches, which make everyone in the room sound alike."""
     rng = np.random.default_rng(seed)
     response = np.pad(rooms.room_response(rng, RATE, decay_seconds, direct_db), (128, 128))
-    knots_hz = np.geomspace(700, 8700, 20) - 700
+    knots_hz = np.geomspace(700, 8700, knots) - 700
     gain_db = np.interp(
-        np.fft.rfftfreq(len(response), 1 / RATE), knots_hz, rng.normal(0, colour_db, 20)
+        np.fft.rfftfreq(len(response), 1 / RATE), knots_hz, rng.normal(0, colour_db, knots)
     )
     coloured = np.fft.irfft(np.fft.rfft(response) * 10 ** (gain_db / 20), len(response))
     return through(coloured.astype(np.float32), snr_db, slope)
+
+
+def tests_alone(load: Loader) -> Loader:
+    return lambda row: corpora.load(row) if row.enrols else load(row)
 
 
 def telephone(row: Row) -> Sound:

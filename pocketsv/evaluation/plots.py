@@ -10,7 +10,7 @@ import numpy as np
 from pocketsv.audio.sound import Sound
 from pocketsv.errors import UsageError
 from pocketsv.evaluation.rates import Tradeoff
-from pocketsv.features import logmel, spectrum
+from pocketsv.features import logmel
 
 _TICKS = (0.1, 0.5, 1, 2, 5, 10, 20, 40, 60)
 _deviate = np.vectorize(NormalDist().inv_cdf)
@@ -58,13 +58,10 @@ def alignments(panels: Sequence[tuple[str, Sound, Sequence[float]]]) -> bytes:
         figure.subplots(len(panels), squeeze=False)[:, 0], panels, strict=True
     ):
         axes.set(title=_plain(title), xlabel="Seconds", ylabel="Mel band")
-        db = (
-            logmel.to_db_q1(spectrum.BandStream(logmel.filter_bank(sound.rate)).feed(sound.samples))
-            / 2
-        )
+        db = logmel.bands_of(*sound) / 2
         if not len(db):
             continue
-        extent = (0, len(db) / spectrum.FRAMES_PER_SECOND, 0, logmel.BANDS)
+        extent = (0, len(db) * logmel.FRAME_MS / 1000, 0, logmel.BANDS)
         axes.imshow(db.T, "magma", origin="lower", aspect="auto", extent=extent, vmin=db.max() - 65)
         axes.vlines(edges, 0, logmel.BANDS, "cyan", linewidth=0.6)
         for state in range(0, len(edges) - 1, 4):

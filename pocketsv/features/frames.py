@@ -33,4 +33,4 @@ def contrast_db_q2(rows: Int16, spoken: slice) -> int:
     """How far speech stands over the quietest sound around it: a signal-to-noise ratio."""
     level_q2 = rows[:, LEVEL]
     live_q2 = level_q2[level_q2 > SILENT_DB_Q2 + 40]  # digital zeros are no floor
-    return percentile(level_q2[spoken], 80) - percentile(live_q2, 10) if len(live_q2) else 0
+    return percentile(level_q2[spoken], 80) - percentile(live_q2, 5) if len(live_q2) else 0

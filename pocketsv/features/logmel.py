@@ -7,11 +7,12 @@ import numpy as np
 from pocketsv.arrays import Floats, Int16, Ints
 from pocketsv.features import spectrum
 
+FRAME_MS = 20
 BANDS = 64
 INPUTS = BANDS + 2
 LEVEL_BANDS = 48  # those under 4 kHz, which audio of every rate has
 SILENT_DB_Q1 = -320
-_SHAPE_LIMIT_DB_Q1 = 90
+LIMIT_DB_Q1 = 90  # of any input to the encoder
 
 
 @lru_cache(maxsize=4)
@@ -19,8 +20,14 @@ def filter_bank(rate: int) -> spectrum.FilterBank:
     hz = spectrum.bin_hz(rate)
     weights = spectrum.mel_triangles(hz, BANDS, 50, 7400)
     weights *= spectrum.pre_emphasis(hz, 0.9, 16000)[:, None]
-    window = spectrum.unit_window(np.hanning(round(0.025 * rate) + 2)[1:-1])
+    # Frames are far apart, so the window is broad: a pointed one would miss what lies between.
+    width = spectrum.fft_size(rate)
+    window = spectrum.unit_window(np.sin(np.pi * (np.arange(width) + 0.5) / width))
     return spectrum.FilterBank(rate, window, weights.astype(np.float32))
+
+
+def band_stream(rate: int) -> spectrum.BandStream:
+    return spectrum.BandStream(filter_bank(rate), FRAME_MS)
 
 
 def to_db_q1(powers: Floats) -> Int16:
@@ -28,6 +35,10 @@ def to_db_q1(powers: Floats) -> Int16:
     return np.asarray(
         _decibel_table_q1().take(powers.astype(np.float32, copy=False).view(np.int32) >> 16)
     )
+
+
+def bands_of(samples: Floats, rate: int) -> Int16:
+    return to_db_q1(band_stream(rate).feed(samples))
 
 
 @cache
@@ -55,7 +66,7 @@ class Gain:
             return inputs
         level_q2 = level_db_q2(bands_db_q1)
         last_level_q2, last_peak_q2 = self._last or (level_q2[..., :1], level_q2[..., :1])
-        decay_q2 = np.arange(1, level_q2.shape[-1] + 1)  # 25 dB a second
+        decay_q2 = np.arange(2, 2 * level_q2.shape[-1] + 1, 2)  # 25 dB a second
         peak_q2 = np.maximum.accumulate(np.maximum(level_q2 + decay_q2, last_peak_q2), -1)
         peak_q2 -= decay_q2
         self._last = level_q2[..., -1:], peak_q2[..., -1:]
@@ -63,6 +74,6 @@ class Gain:
         before_q2 = np.concatenate((last_level_q2, level_q2[..., :-1]), -1)
         np.subtract(bands_db_q1, (level_q2 >> 1).astype(np.int16)[..., None], inputs[..., :BANDS])
         inputs[..., BANDS] = level_q2 - before_q2
-        inputs[..., BANDS + 1] = _SHAPE_LIMIT_DB_Q1 - (peak_q2 - level_q2)
-        limit = np.int16(_SHAPE_LIMIT_DB_Q1)
+        inputs[..., BANDS + 1] = LIMIT_DB_Q1 - (peak_q2 - level_q2)
+        limit = np.int16(LIMIT_DB_Q1)
         return inputs.clip(-limit, limit, inputs)

@@ -5,7 +5,6 @@ import numpy as np
 from pocketsv import cost
 from pocketsv.arrays import Floats, Ints
 
-FRAMES_PER_SECOND = 100
 _FFT_SECONDS = 0.032
 _TOP_HZ = 8000
 _BANDS_PER_PART = 24  # a band reaches few bins, so several small products beat one large one
@@ -31,11 +30,10 @@ class FilterBank:
 
 
 def fft_size(rate: int) -> int:
-    """The least size of 32 ms or more that has only small factors."""
-    size = round(_FFT_SECONDS * rate)
-    while 30**20 % size:
-        size += 1
-    return size
+    """The size nearest to 32 ms that has only small factors, so that all rates have like bins."""
+    ideal = round(_FFT_SECONDS * rate)
+    nearby = (ideal + side * away for away in range(ideal) for side in (1, -1))
+    return next(size for size in nearby if (2 * 3 * 5 * 7 * 11) ** 20 % size == 0)
 
 
 def bin_hz(rate: int) -> Floats:
@@ -91,10 +89,10 @@ def filter_frames(bank: FilterBank, samples: Floats, starts: Ints) -> Floats:
 
 
 class BandStream:
-    """`filter_frames` every 10 ms, over audio that comes in chunks."""
+    """`filter_frames` every `frame_ms`, over audio that comes in chunks."""
 
-    def __init__(self, bank: FilterBank) -> None:
-        self._bank = bank
+    def __init__(self, bank: FilterBank, frame_ms: int = 10) -> None:
+        self._bank, self._per_second = bank, 1000 // frame_ms
         self._pending: Floats = np.empty(0, np.float32)
         self._pending_from = 0
         self._next_frame = 0
@@ -104,9 +102,9 @@ class BandStream:
         if len(self._pending):
             samples = np.concatenate((self._pending, samples))
         last_start = self._pending_from + len(samples) - len(self._bank.window)
-        stop = max(((last_start + 1) * FRAMES_PER_SECOND - 1) // rate + 1, self._next_frame)
+        stop = max(((last_start + 1) * self._per_second - 1) // rate + 1, self._next_frame)
         frames = np.arange(self._next_frame, stop + 1, dtype=np.int64)
-        starts = frames * rate // FRAMES_PER_SECOND - self._pending_from
+        starts = frames * rate // self._per_second - self._pending_from
         self._pending = samples[starts[-1] :].copy()
         self._pending_from += int(starts[-1])
         self._next_frame = stop

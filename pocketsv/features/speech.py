@@ -12,6 +12,8 @@ _CLICK_MS = 60  # anything briefer is no syllable
 _LEAST_UTTERANCE_MS = 120
 _LIKELY, _SURE = 8, 28  # log-odds, in sixteenths
 _FAINT_DB_Q2 = 4 * 35
+_RISE_DB_Q2 = 4 * 2
+_STRAY_PAUSE_MS, _STRAY_MS, _STRAY_DB_Q2 = 200, 400, 4 * 22
 
 
 class Span(NamedTuple):
@@ -30,7 +32,9 @@ class Span(NamedTuple):
         return Span(max(self.start - margin, 0), min(self.stop + margin, limit))
 
 
-def utterances(speech: Flags, frame_ms: int, pause_ms: int = PAUSE_MS) -> list[Span]:
+def utterances(
+    speech: Flags, frame_ms: int, pause_ms: int = PAUSE_MS, least_ms: int = _LEAST_UTTERANCE_MS
+) -> list[Span]:
     """Runs of speech frames, without clicks, joined across pauses."""
     padded = np.zeros(len(speech) + 2, bool)
     padded[1:-1] = speech
@@ -42,7 +46,31 @@ def utterances(speech: Flags, frame_ms: int, pause_ms: int = PAUSE_MS) -> list[S
         if spans and (start - spans[-1].stop) * frame_ms < pause_ms:
             start = spans.pop().start
         spans.append(Span(start, stop))
-    return [span for span in spans if span.length * frame_ms >= _LEAST_UTTERANCE_MS]
+    return [span for span in spans if span.length * frame_ms >= least_ms]
+
+
+def completed(span: Span, speech: Flags, level_db_q2: Ints, reach: int) -> Span:
+    """`span`, with up to `reach` more frames at each end, while the speech there dies away."""
+
+    def rest(onward: slice) -> int:
+        levels_q2 = level_db_q2[onward][: reach + 1]
+        fading = levels_q2 <= np.minimum.accumulate(levels_q2) + _RISE_DB_Q2
+        return [*(fading & speech[onward][: reach + 1])[1:].tolist(), False].index(False)
+
+    backwards, forwards = slice(span.start, None, -1), slice(max(span.stop - 1, 0), None)
+    return Span(span.start - rest(backwards), span.stop + rest(forwards))
+
+
+def without_strays(speech: Flags, level_db_q2: Ints, frame_ms: int) -> Flags:
+    """Breaths and pops stand apart from the words, and are brief and faint."""
+    groups = utterances(speech, frame_ms, _STRAY_PAUSE_MS, least_ms=0)
+    if len(groups) < 2:
+        return speech
+    kept, faint_q2 = speech.copy(), level_db_q2[speech].max() - _STRAY_DB_Q2
+    for group in groups:
+        if group.length * frame_ms < _STRAY_MS and level_db_q2[group.slice].max() < faint_q2:
+            kept[group.slice] = False
+    return kept
 
 
 def sure_frames(logits: Ints, level_db_q2: Ints) -> Flags:

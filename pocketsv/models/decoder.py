@@ -18,7 +18,7 @@ SKIP_PENALTY_Q8 = 512
 SCORE_LIMIT_Q8 = 1 << 14
 MOST_FRAMES = 63  # in a state that is scored by its mean
 _DURATION_BITS, _TIME_BITS = 6, 16
-_HIGH_BITS = np.int32(~MOST_FRAMES)
+_HIGH_BITS = np.array(~MOST_FRAMES, np.int32)
 
 
 class Path(NamedTuple):
@@ -95,10 +95,11 @@ def find(scores_q8: Ints, durations: Durations) -> list[Path]:
         gains[:, 0, :, 0] = gains[:, 0, :, 1]
         gains <<= _DURATION_BITS
         gains += durations.tags[group, :options]
-        for state, gain in enumerate(gains, first):
-            gain += before[state, :options]
-            best = np.maximum.reduce(gain, out=table[state + 1], initial=floor)
-            np.bitwise_and(best, _HIGH_BITS, now[state + 1])
+        steps = gains, before[group, :options], table[first + 1 :], now[first + 1 :]
+        for gain, so_far, best, total in zip(*steps, strict=False):
+            gain += so_far
+            np.maximum.reduce(gain, out=best, initial=floor)
+            np.bitwise_and(best, _HIGH_BITS, total)
     paths = []
     for model, end in enumerate(now[-1].argmax(axis=1).tolist()):
         own, edges = table[:, model], [end]

@@ -42,6 +42,12 @@ class Match(NamedTuple):
         return Span(self.edges[0], self.edges[-1])
 
 
+class Spot(NamedTuple):
+    span: Span
+    likely: bool = True  # by the words alone; if not, only the right voice makes it an attempt
+    frames_to_go_on: int = 0  # the most that may yet come of a longer phrase that holds this one
+
+
 class Recipe(ABC, Generic[Model]):
     """An immutable choice of method and options."""
 
@@ -102,7 +108,7 @@ class PasswordRecipe(Recipe[Model]):
         """The most that the model's phrase can last."""
 
     @abstractmethod
-    def spot(self, models: Sequence[Model], rows: Int16, spoken: Span) -> Span | None:
+    def spot(self, models: Sequence[Model], rows: Int16, spoken: Span) -> Spot | None:
         """Where one of the phrases is said, in any voice that the recipe can follow."""
 
     def is_surely_said(self, match: Match) -> bool:

@@ -2,7 +2,7 @@
 
 import json
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import Any
 
@@ -17,6 +17,11 @@ ALPHAS = (0, 0.25, 0.5, 0.75, 0.9, 1)
 @cache
 def load(recipe: str) -> dict[str, Any]:
     return dict(json.loads(shipped.read(f"{recipe}.json")))
+
+
+def weighed_q8(weights_q12: Mapping[str, int], terms_q8: Mapping[str, int]) -> int:
+    values_q8 = {"bias": 256, **terms_q8}
+    return sum(weight_q12 * values_q8[name] for name, weight_q12 in weights_q12.items()) >> 12
 
 
 def threshold_q8(measured_q8: Sequence[int], false_accept: float) -> int:

@@ -1,15 +1,13 @@
-"""Enrolment takes as they would sound from across a room, or from a stranger on their channel."""
+"""Enrolment takes as they would sound from across a room."""
 
 from functools import lru_cache
 
 import numpy as np
 
-from pocketsv.arrays import Floats, Int16
+from pocketsv.arrays import Floats
 from pocketsv.audio.sound import Sound
-from pocketsv.features import logmel, rooms, spectrum
-from pocketsv.features.speech import Span
+from pocketsv.features import rooms
 
-_SHIFTS = (3, -3, 4, -4, 2)  # mel bands: another throat
 _RATE = 16000  # the encoder hears no more
 # Seconds of decay, the direct path in dB, and the signal-to-noise ratio in dB: one for each take.
 _ROOMS = ((0.6, -3, 14), (0.3, 3, 20), (0.8, 0, 16), (0.4, -4, 12), (0.5, 2, 17))
@@ -21,18 +19,6 @@ def across_a_room(sound: Sound, take: int) -> Sound:
     heard = rooms.reverberate(samples - samples.mean(), response)
     heard += np.resize(noise, len(heard)) * heard.std()
     return Sound(heard, rate)
-
-
-def as_a_stranger(sound: Sound, phrase_ms: Span, take: int) -> Int16:
-    """Log-mel frames that keep the take's mean spectrum, and move all the rest in frequency.
-
-    Whatever of the owner's voice vector survives that, the room and the microphone can give anyone.
-    """
-    bands = logmel.to_db_q1(spectrum.BandStream(logmel.filter_bank(sound.rate)).feed(sound.samples))
-    spoken = bands[phrase_ms.start // 10 : phrase_ms.stop // 10]
-    mean = (spoken.sum(axis=0) // len(spoken)).astype(np.int16)
-    moved = (np.arange(logmel.BANDS) + _SHIFTS[take % len(_SHIFTS)]).clip(0, logmel.BANDS - 1)
-    return np.asarray((bands - mean)[:, moved] + mean)
 
 
 @lru_cache(maxsize=2 * len(_ROOMS))

@@ -3,15 +3,15 @@
 from collections.abc import Sequence
 
 from pocketsv.arrays import Flags, Int16
-from pocketsv.features import encoder, frames, speech
+from pocketsv.features import encoder, frames, logmel, speech
 from pocketsv.recipes.base import Model, Recipe, Take
 
-_METHOD = 1  # raise it when enrolment changes, and stored voiceprints are rebuilt
+_METHOD = 2  # raise it when enrolment changes, and stored voiceprints are rebuilt
 
 
 class Encoded(Recipe[Model]):
     name = "pocket"
-    frame_ms = 20
+    frame_ms = logmel.FRAME_MS
 
     def identity(self) -> str:
         return f"{_METHOD}-{encoder.load().identity}"
@@ -23,7 +23,9 @@ class Encoded(Recipe[Model]):
         return encoder.EncoderFrontEnd(rate, encoder.load())
 
     def speech(self, rows: Int16) -> Flags:
-        return speech.sure_frames(rows[:, encoder.SPEECH], rows[:, frames.LEVEL])
+        level_db_q2 = rows[:, frames.LEVEL]
+        sure = speech.sure_frames(rows[:, encoder.SPEECH], level_db_q2)
+        return speech.without_strays(sure, level_db_q2, self.frame_ms)
 
     def echoes_of(self, takes: Sequence[Take]) -> list[Int16]:
         """Each take's frames as heard from across a room."""
@@ -36,15 +38,4 @@ class Encoded(Recipe[Model]):
         return [
             self.front_end(rate).feed(samples, last=True)[: len(take.rows)]
             for take, (samples, rate) in zip(takes, heard, strict=True)
-        ]
-
-    def strangers_of(self, takes: Sequence[Take]) -> list[Int16]:
-        """Each take's frames as if somebody else had said it, in the same place."""
-        from pocketsv.recipes import echoes
-
-        return [
-            encoder.EncoderFrontEnd(recording.rate, encoder.load()).feed_bands(
-                echoes.as_a_stranger(recording.sound(), recording.phrase_ms, number), last=True
-            )
-            for number, (recording, _, _) in enumerate(takes)
         ]

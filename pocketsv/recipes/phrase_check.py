@@ -11,7 +11,6 @@ import numpy as np
 from pocketsv import fixed
 from pocketsv.arrays import Int16, Ints, Whole
 from pocketsv.features import encoder, frames
-from pocketsv.features.speech import Span
 from pocketsv.models import decoder, fitting, hmm_training, shallow_source, silence
 from pocketsv.models.gaussians import Mixtures, terms_of
 from pocketsv.recipes.base import Take
@@ -22,7 +21,7 @@ _UNHEARD_FRAMES, _MOST_UNHEARD_STATES = 7, 4
 _STRETCH = 5  # states
 # Five takes in one sitting vary less than their speaker will, so variances have a high floor.
 _VARIANCE_FLOOR = 300
-_LOWEST_Q8, _HIGHEST_Q8 = -10 << 8, 30 << 8  # of one frame's evidence
+_LOWEST_Q8, _HIGHEST_Q8 = -10 << 8, 14 << 8  # of one frame's evidence
 _PAUSE_SLACK_FRAMES = 8  # more for each state that is a pause
 
 
@@ -43,7 +42,8 @@ class PhraseModel:
         if not sound:
             raise ValueError("its phrase model is malformed")
         self.least, self.most = durations.astype(np.int32)
-        usual_frames = max(int(arrays["frames"].item()), 1)
+        usual_frames = min(max(int(arrays["frames"].item()), 1), int(self.most.sum()))
+        self.usual_frames = usual_frames
         self.longest_frames = min(int(self.most.sum()), 2 * usual_frames)
         self.unheard_states = min(
             _UNHEARD_FRAMES * STATES // usual_frames + 1, _MOST_UNHEARD_STATES
@@ -52,6 +52,13 @@ class PhraseModel:
         self.sentence_q8 = min(max(256 * (usual_frames - _WORD_FRAMES) // _WORD_FRAMES, 0), 256)
         self.own_q8: list[int] = own_q8.tolist()  # each state's score on the takes themselves
         self.length_q8 = int(fixed.ln_q16(np.array([usual_frames]))[0]) >> 8
+
+    def outline(self) -> Int16:
+        """Frames that say the phrase just as it was enrolled."""
+        edges = np.append(0, self.most.cumsum()) * self.usual_frames // self.most.sum()
+        rows = np.zeros((self.usual_frames, encoder.PHRASE.stop), np.int16)
+        rows[:, encoder.PHRASE] = self.customer.means[0].repeat(np.diff(edges), axis=0)
+        return rows
 
 
 class Found(NamedTuple):
@@ -64,8 +71,8 @@ def terms_from(rows: Int16) -> Whole:
     return terms_of(rows[:, encoder.PHRASE])
 
 
-def train(takes: Sequence[Take], echoes: Sequence[Int16]) -> tuple[dict[str, Ints], list[Span]]:
-    """The model, and where it finds each take's phrase. `echoes` are the takes' frames in rooms."""
+def train(takes: Sequence[Take], echoes: Sequence[Int16]) -> dict[str, Ints]:
+    """`echoes` are the takes' frames in rooms."""
     terms = [terms_from(take.rows) for take in takes]
     echo_terms = [terms_from(rows) for rows in echoes]
     spoken = np.concatenate(
@@ -99,7 +106,7 @@ def train(takes: Sequence[Take], echoes: Sequence[Int16]) -> tuple[dict[str, Int
         )
     own_q8 = np.sum([_state_scores_q8(path) for path in paths], axis=0) // len(paths)
     arrays["own_scores"] = own_q8.astype(np.int16)
-    return arrays, [Span(int(edge[0]), int(edge[-1])) for edge in edges]
+    return arrays
 
 
 def _durations(takes: Sequence[Take], edges: Ints, slack: int) -> Ints:

@@ -8,17 +8,20 @@ import numpy as np
 from pocketsv import fixed
 from pocketsv.arrays import Int16, Ints
 from pocketsv.decision import Reason
-from pocketsv.features import encoder, frames
+from pocketsv.features import encoder, frames, speech
 from pocketsv.features.speech import Span
-from pocketsv.recipes import calibration, phrase_check, voice_check
-from pocketsv.recipes.base import Match, PasswordRecipe, Take
+from pocketsv.features.voice_encoder import VOICE_LENGTH
+from pocketsv.recipes import calibration, colouring, phrase_check, phrase_spotting, voice_check
+from pocketsv.recipes.base import Match, PasswordRecipe, Spot, Take
 from pocketsv.recipes.encoded import Encoded
 
 _MARGIN_FRAMES = 12  # searched either side of the detected speech
+_FAINT_END_FRAMES = 10
 _CLEAN_DB = 40
 # Calibration saw no cleaner recordings by strangers on one microphone, so more earns no credit.
 _MOST_CREDITED_DB = 25
-_USUAL_CHANNEL_Q8 = 170
+_CHANCE_DAMAGE_Q8 = 6  # takes in one place differ by this much
+_USUAL_COLOUR_Q8 = 28
 _WIDE_BAND_RATE = 12000
 
 
@@ -26,84 +29,89 @@ class PocketModel(NamedTuple):
     phrase: phrase_check.PhraseModel
     voice: voice_check.VoiceModel
     contrast_q8: int
+    damage_q8: int
     narrow_band_q8: int
     channel_q8: int  # how like the owner the room and microphone alone make a stranger
+    colour_q8: int  # the share of the voice that rests on peaks and notches of the mean spectrum
     agreement_q8: int  # among the takes
 
 
 class Pocket(Encoded[PocketModel], PasswordRecipe[PocketModel]):
-    least_likeness_q8 = 95
+    least_likeness_q8 = 85
     settle_ms = 60
 
     def sounds(self, take: Take) -> Ints:
         return take.rows[:, encoder.PHRASE]
 
     def train(self, takes: Sequence[Take]) -> dict[str, Ints]:
+        rows, spans = [take.rows for take in takes], [take.phrase for take in takes]
         echoes = self.echoes_of(takes)
-        arrays, spans = phrase_check.train(takes, echoes)
-        contrasts_q8 = sorted(_contrast_q8(take.rows, take.phrase) for take in takes)
-        narrow = any(take.recording.rate < _WIDE_BAND_RATE for take in takes)
-        versions = ([take.rows for take in takes], echoes, self.strangers_of(takes))
-        near, far, strangers = (voice_check.summed(rows, spans) for rows in versions)
-        agreement_q8 = (
-            int(fixed.square_root(near @ near)) * 256 // (len(takes) * encoder.VOICE_LENGTH)
+        voices = list(map(voice_check.hear, rows, spans))
+        near = np.array([voice.vector for voice in voices])
+        owner = near.sum(axis=0)
+        stranger_q8, plain_q8 = (
+            voice_check.cosine_q8(owner, voice_check.vectors(change(takes), spans).sum(axis=0))
+            for change in (colouring.as_strangers, colouring.uncoloured)
         )
         quality_q8 = (
-            contrasts_q8[len(takes) // 2],
-            256 * narrow,
-            voice_check.cosine_q8(near, strangers),
-            agreement_q8,
+            sorted(map(_contrast_q8, rows, spans))[len(takes) // 2],
+            sum(voice.damage_q8 for voice in voices) // len(takes),
+            256 * any(take.recording.rate < _WIDE_BAND_RATE for take in takes),
+            stranger_q8,
+            256 - plain_q8,
+            int(fixed.square_root(owner @ owner)) * 256 // (len(takes) * VOICE_LENGTH),
         )
-        return {**arrays, **voice_check.train(near, far), "quality": np.array(quality_q8, np.int16)}
+        return {
+            **phrase_check.train(takes, echoes),
+            **voice_check.train(near, voice_check.vectors(echoes, spans)),
+            "quality": np.array(quality_q8, np.int16),
+        }
 
     def load(self, arrays: Mapping[str, Ints]) -> PocketModel:
-        quality = arrays["quality"].reshape(4).tolist()
+        quality = arrays["quality"].reshape(6).tolist()
         return PocketModel(
             phrase_check.PhraseModel(arrays), voice_check.VoiceModel(arrays), *quality
         )
 
     def match(self, models: Sequence[PocketModel], rows: Int16, spoken: Span) -> list[Match]:
-        contrast_q8 = _contrast_q8(rows, spoken)
         searched = spoken.widened(_MARGIN_FRAMES, len(rows))
         cut = spoken.start == 0, spoken.stop == len(rows)
-        rows = rows[searched.slice]
-        found = phrase_check.find([model.phrase for model in models], rows, cut)
-        source_q8 = phrase_check.source_q8(rows)
-        heard = voice_check.vectors(rows, [Span(each.edges[0], each.edges[-1]) for each in found])
-        voices = voice_check.compare([model.voice for model in models], heard)
+        found = phrase_check.find([model.phrase for model in models], rows[searched.slice], cut)
+        edges = [[searched.start + edge for edge in phrase.edges] for phrase in found]
+        spans = [
+            _voiced(Span(own[0], own[-1]), rows, spoken) if phrase.terms_q8["hmm"] > 0 else spoken
+            for phrase, own in zip(found, edges, strict=True)
+        ]
+        heard = {span: voice_check.hear(rows, span) for span in set(spans)}
+        vectors = np.array([heard[span].vector for span in spans])
+        voices = voice_check.compare([model.voice for model in models], vectors)
+        source_q8 = phrase_check.source_q8(rows[searched.slice])
+        contrast_q8 = _contrast_q8(rows, spoken)
         matches = []
-        for model, phrase, voice_q8 in zip(models, found, voices, strict=True):
-            drop_q8 = min(max(model.contrast_q8 - contrast_q8, 0) // _MOST_CREDITED_DB, 256)
+        for index, (model, phrase, voice_q8) in enumerate(zip(models, found, voices, strict=True)):
             terms_q8 = {
                 **phrase.terms_q8,
                 "source_model": phrase.background_q8 - source_q8,
                 **voice_q8,
-                "contrast": min(contrast_q8, _MOST_CREDITED_DB << 8),
-                "contrast_drop": drop_q8,
-                # The worse the audio has become, the more the simulated rooms should count.
-                "rooms_by_drop": (voice_q8["voice_in_rooms"] - voice_q8["voice"]) * drop_q8 >> 8,
-                "narrow_band": model.narrow_band_q8,
-                "channel": model.channel_q8,
-                "strong_channel": max(model.channel_q8 - _USUAL_CHANNEL_Q8, 0) * (256 - drop_q8)
-                >> 8,
-                "agreement": model.agreement_q8,
+                **_quality_terms_q8(model, voice_q8, contrast_q8, heard[spans[index]].damage_q8),
             }
-            matches.append(_combined(terms_q8, [searched.start + edge for edge in phrase.edges]))
+            matches.append(_combined(terms_q8, edges[index]))
         return matches
 
     def longest_frames(self, model: PocketModel) -> int:
         return model.phrase.longest_frames
 
-    def spot(self, models: Sequence[PocketModel], rows: Int16, spoken: Span) -> Span | None:
+    def spot(self, models: Sequence[PocketModel], rows: Int16, spoken: Span) -> Spot | None:
         first = spoken.widened(_MARGIN_FRAMES, len(rows)).start
-        numbers = calibration.load(self.name)
-        found = phrase_check.find([model.phrase for model in models], rows[first:])
-        margin_q8, edges = max(
-            (_weighed_q8(numbers[rule], each.terms_q8), each.edges)
-            for each in found
-            for rule in ("could_get_in", "surely_said")
+        phrases = [model.phrase for model in models]
+        if (fit := phrase_spotting.best_fit(phrases, rows[first:])) is None:
+            return None
+        path = Span(first + fit.span.start, first + fit.span.stop)
+        return Spot(
+            _completed(path, rows),
+            fit.likely,
+            phrase_spotting.frames_to_go_on(phrases, fit),
         )
-        return Span(first + edges[0], first + edges[-1]) if margin_q8 >= 0 else None
 
     def is_surely_said(self, match: Match) -> bool:
         return _is_surely_said(match.score_q8, match.terms_q8)
@@ -112,14 +120,51 @@ class Pocket(Encoded[PocketModel], PasswordRecipe[PocketModel]):
         return calibration.threshold_q8(calibration.load(self.name)["thresholds"], false_accept)
 
 
+def _quality_terms_q8(
+    model: PocketModel, voice_q8: Mapping[str, int], contrast_q8: int, damage_q8: int
+) -> dict[str, int]:
+    """Worse audio lowers every voice's cosine, and a coloured enrolment raises it."""
+    contrast_drop_q8 = min(max(model.contrast_q8 - contrast_q8, 0) // _MOST_CREDITED_DB, 256)
+    damage_q8 = min(max(damage_q8 - model.damage_q8 - _CHANCE_DAMAGE_Q8, 0) * 5, 256)
+    drop_q8 = (contrast_drop_q8 + 3 * damage_q8) // 4
+    return {
+        "contrast": min(contrast_q8, _MOST_CREDITED_DB << 8),
+        "contrast_drop": contrast_drop_q8,
+        "damage": damage_q8,
+        "voice_by_drop": voice_q8["voice_in_rooms"] * drop_q8 >> 8,
+        "rooms_by_drop": (voice_q8["voice_in_rooms"] - voice_q8["voice"]) * drop_q8 >> 8,
+        "narrow_band": model.narrow_band_q8,
+        "channel": model.channel_q8,
+        "colour": model.colour_q8,
+        "strong_channel": max(model.colour_q8 - _USUAL_COLOUR_Q8, 0) * (256 - drop_q8) >> 8,
+        "agreement": model.agreement_q8,
+    }
+
+
+def _voiced(path: Span, rows: Int16, spoken: Span) -> Span:
+    """The frames whose voice counts. A path skimps on faint ends, which the voice network needs."""
+    reach = min(max(path.length // 2, _FAINT_END_FRAMES), 2 * _FAINT_END_FRAMES)
+    near = path.start - spoken.start <= reach, spoken.stop - path.stop <= reach
+    if all(near):
+        return spoken
+    start, stop = _completed(path, rows)
+    return Span(spoken.start if near[0] else start, spoken.stop if near[1] else stop)
+
+
+def _completed(path: Span, rows: Int16) -> Span:
+    return speech.completed(
+        path, rows[:, encoder.SPEECH] > 0, rows[:, frames.LEVEL], _FAINT_END_FRAMES
+    )
+
+
 def _combined(terms_q8: dict[str, int], edges: list[int]) -> Match:
     """One score that is high only when both checks pass, and which check failed if it is not."""
     numbers = calibration.load(Pocket.name)
     for check in ("phrase_check", "voice_check", "both_checks"):
-        terms_q8[check] = _weighed_q8(numbers[check], terms_q8)
+        terms_q8[check] = calibration.weighed_q8(numbers[check], terms_q8)
     score_q8 = fixed.soft_minimum_q8(terms_q8["voice_check"], terms_q8["both_checks"])
     attempt = _is_surely_said(score_q8, terms_q8) or all(
-        _weighed_q8(rule, terms_q8) >= 0 for rule in numbers["right_phrase"]
+        calibration.weighed_q8(rule, terms_q8) >= 0 for rule in numbers["right_phrase"]
     )
     return Match(score_q8, Reason.WRONG_VOICE if attempt else Reason.WRONG_PHRASE, edges, terms_q8)
 
@@ -128,13 +173,9 @@ def _is_surely_said(score_q8: int, terms_q8: Mapping[str, int]) -> bool:
     """Whatever could get in counts too, so that the guards see it."""
     numbers = calibration.load(Pocket.name)
     return (
-        score_q8 >= min(numbers["thresholds"]) or _weighed_q8(numbers["surely_said"], terms_q8) >= 0
+        score_q8 >= min(numbers["thresholds"])
+        or calibration.weighed_q8(numbers["surely_said"], terms_q8) >= 0
     )
-
-
-def _weighed_q8(weights_q12: Mapping[str, int], terms_q8: Mapping[str, int]) -> int:
-    values_q8 = {"bias": 256, **terms_q8}
-    return sum(weight_q12 * values_q8[name] for name, weight_q12 in weights_q12.items()) >> 12
 
 
 def _contrast_q8(rows: Int16, spoken: Span) -> int:

@@ -15,16 +15,15 @@ class PocketFreeSpeech(Encoded[VoiceModel]):
     free_speech = True
 
     def train(self, takes: Sequence[Take]) -> dict[str, Ints]:
-        rows, spans = [take.rows for take in takes], [take.phrase for take in takes]
-        return voice_check.train(
-            *(voice_check.summed(r, spans) for r in (rows, self.echoes_of(takes)))
-        )
+        versions = [take.rows for take in takes], self.echoes_of(takes)
+        spans = [take.phrase for take in takes]
+        return voice_check.train(*(voice_check.vectors(rows, spans) for rows in versions))
 
     def load(self, arrays: Mapping[str, Ints]) -> VoiceModel:
         return VoiceModel(arrays)
 
     def match(self, models: Sequence[VoiceModel], rows: Int16, spoken: Span) -> list[Match]:
-        heard = voice_check.vectors(rows, [spoken]).repeat(len(models), axis=0)
+        heard = voice_check.hear(rows, spoken).vector[None].repeat(len(models), axis=0)
         return [
             Match(_score_q8(terms_q8), Reason.WRONG_VOICE, [*spoken], terms_q8)
             for terms_q8 in voice_check.compare(models, heard)

@@ -14,7 +14,7 @@ from pocketsv.features.speech import Span
 from pocketsv.models import decoder, fitting, hmm_training, shallow_source, silence
 from pocketsv.models.gaussians import Mixtures, terms_of
 from pocketsv.recipes import calibration
-from pocketsv.recipes.base import Match, PasswordRecipe, Take, check_alpha, one_of
+from pocketsv.recipes.base import Match, PasswordRecipe, Spot, Take, check_alpha, one_of
 
 STATES, COMPONENTS = 25, 4
 ANTI_MODELS = ("1-state", "5-state", "reversed")
@@ -141,11 +141,11 @@ class Siohan(PasswordRecipe[SiohanModel]):
     def longest_frames(self, model: SiohanModel) -> int:
         return 2 * model.frames
 
-    def spot(self, models: Sequence[SiohanModel], rows: Int16, spoken: Span) -> Span | None:
+    def spot(self, models: Sequence[SiohanModel], rows: Int16, spoken: Span) -> Spot | None:
         best = max(self.match(models, rows, spoken), key=lambda match: match.score_q8)
         if best.score_q8 < self.threshold_q8(_SPOTTING_SHARE):
             return None
-        return Span(best.span.start, max(best.span.stop, spoken.stop))
+        return Spot(Span(best.span.start, max(best.span.stop, spoken.stop)))
 
     def threshold_q8(self, false_accept: float) -> int:
         measured = calibration.load(self.name)[self.calibration_key()]

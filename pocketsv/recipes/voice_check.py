@@ -1,6 +1,7 @@
 """`pocket`'s voice check: pooled voice vectors, compared by cosine and set against a cohort."""
 
 from collections.abc import Mapping, Sequence
+from math import isqrt
 
 import numpy as np
 
@@ -8,70 +9,70 @@ from pocketsv import fixed
 from pocketsv.arrays import Int16, Ints, Whole
 from pocketsv.features import encoder
 from pocketsv.features.speech import Span
+from pocketsv.features.voice_encoder import VOICE_LENGTH, VOICE_SIZE, Voice
 
-_AFTER = 6  # frames; a causal network still speaks of the phrase just after it
+_MARGIN_FRAMES = 2  # heard either side of the speech; other words may follow closely
+_KEPT_TAKES = 8
 _NEAREST = 30  # of the cohort
-_DOT_BOUND = 2 * encoder.VOICE_LENGTH**2
+_DOT_BOUND = 2 * VOICE_LENGTH**2
 
 
 class VoiceModel:
     def __init__(self, arrays: Mapping[str, Ints]) -> None:
-        centres = arrays["voice"]
-        sound = centres.shape == (2, encoder.VOICE_SIZE) and centres.dtype == np.int16
-        if not sound or np.square(centres, dtype=np.int64).sum(axis=1).max() > _DOT_BOUND:
+        voices = arrays["voice"]
+        sound = voices.dtype == np.int16 and voices.ndim == 2 and voices.shape[1] == VOICE_SIZE
+        if not sound or not 3 <= len(voices) <= 2 + _KEPT_TAKES:
             raise ValueError("its voice model is malformed")
-        self.centres: Whole = centres.astype(np.float32)  # as enrolled, and with rooms too
-        self.cohort_q8 = _closeness_to_cohort_q8(self.centres[1:])[0]
+        if np.square(voices, dtype=np.int64).sum(axis=1).max() > _DOT_BOUND:
+            raise ValueError("its voice vectors are too long")
+        self.voices: Whole = voices.astype(np.float32)  # as enrolled, with rooms too, and each take
+        self.cohort_q8 = _closeness_to_cohort_q8(self.voices[1:2])[0]
 
 
-def summed(takes: Sequence[Int16], spans: Sequence[Span]) -> Ints:
-    """The sum of the takes' voice vectors."""
-    return np.asarray(
-        sum(vectors(rows, [span])[0] for rows, span in zip(takes, spans, strict=True))
-    )
+def hear(rows: Int16, span: Span) -> Voice:
+    heard = span.widened(_MARGIN_FRAMES, len(rows))
+    return encoder.load().voice.hear(rows[heard.slice, encoder.INPUTS])
+
+
+def vectors(takes: Sequence[Int16], spans: Sequence[Span]) -> Ints:
+    return np.array([voice.vector for voice in map(hear, takes, spans)])
 
 
 def train(near: Ints, far: Ints) -> dict[str, Ints]:
-    """From the takes, `summed`, and the same takes in simulated rooms."""
-    centres = fixed.rescale(np.array((near, near + far)), encoder.VOICE_LENGTH)
-    return {"voice": centres.astype(np.int16)}
+    """From the vectors of the takes, and of the same takes in simulated rooms."""
+    each = (2 * near + far)[-_KEPT_TAKES:]
+    voices = np.vstack((near.sum(axis=0), (near + far).sum(axis=0), each))
+    return {"voice": fixed.rescale(voices, VOICE_LENGTH).astype(np.int16)}
 
 
 def cosine_q8(first: Ints, second: Ints) -> int:
-    one, other = fixed.rescale(np.array((first, second)), encoder.VOICE_LENGTH)
+    one, other = fixed.rescale(np.array((first, second)), VOICE_LENGTH)
     return int(one @ other) >> 12
-
-
-def vectors(rows: Int16, spans: Sequence[Span]) -> Ints:
-    """A voice vector for each span: (spans, VOICE_SIZE)."""
-    network = encoder.load()
-    features, attention_q8 = network.voice_features(rows[: max(s.stop for s in spans) + _AFTER])
-    weights_q8 = np.zeros((len(spans), len(features)), np.int32)
-    for weights, span in zip(weights_q8, spans, strict=True):
-        chosen = slice(min(span.start // 2, len(features) - 1), (span.stop + _AFTER) // 2)
-        weights[chosen] = attention_q8[chosen]
-    return network.embed(features, weights_q8)
 
 
 def compare(models: Sequence[VoiceModel], heard: Ints) -> list[dict[str, int]]:
     """Each model's terms, against its own row of `heard`."""
-    centres = np.array([model.centres for model in models])
-    cosines_q8 = fixed.product(centres, heard[..., None], _DOT_BOUND)[..., 0].astype(np.int32) >> 12
-    return [
-        {
-            "voice": near,
-            "voice_in_rooms": anywhere,
-            "cohort_of_test": common,
-            "cohort_of_owner": model.cohort_q8,
-        }
-        for model, (near, anywhere), common in zip(
-            models, cosines_q8.tolist(), _closeness_to_cohort_q8(heard), strict=True
+    terms_q8 = []
+    for model, voice, common_q8 in zip(models, heard, _closeness_to_cohort_q8(heard), strict=True):
+        near, anywhere, *takes = map(int, fixed.product(model.voices, voice, _DOT_BOUND).tolist())
+        # A voice that differs as the takes differ from one another is nearer than their mean shows.
+        mean = sum(takes) // len(takes)
+        spread = isqrt(sum((cosine - mean) ** 2 for cosine in takes) // max(len(takes) - 1, 1))
+        terms_q8.append(
+            {
+                "voice": near >> 12,
+                "voice_in_rooms": anywhere >> 12,
+                "among_takes": spread >> 12,
+                "few_takes": 256 // len(takes),
+                "cohort_of_test": common_q8,
+                "cohort_of_owner": model.cohort_q8,
+            }
         )
-    ]
+    return terms_q8
 
 
 def _closeness_to_cohort_q8(voices: Whole) -> list[int]:
     """A voice that is close to many strangers proves less by being close to the owner."""
-    cosines_q19 = fixed.product(voices, encoder.load().cohort, _DOT_BOUND)
+    cosines_q19 = fixed.product(voices, encoder.load().voice.cohort, _DOT_BOUND)
     nearest_q19 = np.sort(cosines_q19, axis=1)[:, -_NEAREST:].astype(np.int32)
     return list((nearest_q19.sum(axis=1) // nearest_q19.shape[1] >> 11).tolist())

@@ -24,10 +24,7 @@ class Heard(NamedTuple):
 
 
 def hear(recipe: Recipe[Any], sound: Sound) -> Heard:
-    return of_rows(recipe, sound, recipe.front_end(sound.rate).feed(sound.samples, last=True))
-
-
-def of_rows(recipe: Recipe[Any], sound: Sound, rows: Int16) -> Heard:
+    rows = recipe.front_end(sound.rate).feed(sound.samples, last=True)
     return Heard(
         sound, rows, speech.utterances(recipe.speech(rows), recipe.frame_ms, INNER_PAUSE_MS)
     )

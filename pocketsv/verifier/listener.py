@@ -110,8 +110,9 @@ class Listener:
         if spotted is None:
             return []
         # While locked nothing is scored, so no event can hint at how close a voice came.
-        if not (self._store.retry_after() or spotted.is_surely_said()):
+        if not (spotted.likely if self._store.retry_after() else spotted.is_surely_said()):
             return []
+        spotter.use_up()
         decision = gate.attempt(
             self._store.database, self._store.roster, "listen", self._chosen,
             spotted.sound, self._false_accept, spotted.heard,

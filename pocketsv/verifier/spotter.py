@@ -19,6 +19,7 @@ from pocketsv.verifier.wakefulness import Wakefulness
 _LEAD_BLOCKS = 5  # heard before whatever woke it
 _MARGIN_MS = 500  # of audio before a phrase, for its noise floor and the encoder's context
 _RECENT_MS = 500  # with no speech this recent, no phrase can have just ended
+_GOING_ON_MS = 200  # after a briefer pause, a phrase may still become a longer one
 _REST_PAUSE_MS, _MOST_REST_MS = 300, 3000
 
 
@@ -27,6 +28,7 @@ class Spotted(NamedTuple):
     heard: dict[str, hearing.Heard]  # the analysis that found it, by recipe name
     recipe: PasswordRecipe[Any]
     models: list[Any]
+    likely: bool  # by the words alone
 
     def is_surely_said(self) -> bool:
         heard = self.heard[self.recipe.name]
@@ -67,7 +69,7 @@ class Spotter:
         self._unanalysed = 0  # blocks
         self._tracks: dict[str, _Track] = {}
         self._ending = False  # a phrase is being said
-        self._rest_until_ms = 0
+        self._rest_until_ms = self._spotted_until_ms = 0
 
     def feed(self, block: Floats, last: bool = False) -> Spotted | None:
         self._blocks.append(block)
@@ -92,6 +94,11 @@ class Spotter:
             if spotted := self._spot(recipe, models, last):
                 return spotted
         return None
+
+    def use_up(self) -> None:
+        """What was last spotted was an attempt, so it cannot be part of another."""
+        for track in self._tracks.values():
+            track.forget_before(self._spotted_until_ms)
 
     def rest(self) -> None:
         """Ignore what is left of this utterance."""
@@ -138,12 +145,18 @@ class Spotter:
         spoken = speech.utterances(flags, frame_ms, hearing.INNER_PAUSE_MS)
         if not spoken or (len(flags) - spoken[-1].stop) * frame_ms > _RECENT_MS:
             return None
-        phrase = recipe.spot(models, track.rows, spoken[-1])
-        if phrase is None:
+        if (spot := recipe.spot(models, track.rows, spoken[-1])) is None:
             return None
-        if (len(flags) - phrase.stop) * frame_ms < recipe.settle_ms and not last:
+        phrase, since = spot.span, len(flags) - spot.span.stop
+        talking = (len(flags) - spoken[-1].stop) * frame_ms < _GOING_ON_MS
+        if not last and (
+            since * frame_ms < recipe.settle_ms or (talking and since < spot.frames_to_go_on)
+        ):
             self._ending = True
             return None
+        if track.time_ms(phrase.stop) <= self._spotted_until_ms:
+            return None
+        self._spotted_until_ms = track.time_ms(phrase.stop)
 
         first = phrase.widened(_MARGIN_MS // frame_ms, len(flags)).start
         oldest_ms = self._now_ms - len(self._blocks) * BLOCK_MS
@@ -151,7 +164,4 @@ class Spotter:
         sound = everything.between(track.time_ms(first) - oldest_ms, self._now_ms)
         inside = Span(phrase.start - first, phrase.stop - first)
         heard = hearing.Heard(sound, track.rows[first:], [inside])
-        ended_ms = track.time_ms(phrase.stop)
-        for each in self._tracks.values():
-            each.forget_before(ended_ms)
-        return Spotted(sound, {recipe.name: heard}, recipe, models)
+        return Spotted(sound, {recipe.name: heard}, recipe, models, spot.likely)

@@ -9,7 +9,7 @@ import numpy as np
 
 import pocketsv
 from pocketsv.audio import files
-from pocketsv.features import encoder, logmel, spectrum
+from pocketsv.features import encoder, logmel, speech
 from pocketsv.recipes import registry
 from pocketsv.recipes.base import Take
 from pocketsv.shipped import examples
@@ -23,9 +23,7 @@ PASSWORDS = ("pocket", "siohan")
 def prepare(folder):
     """The front ends' quantised output, and voiceprints."""
     for number, sound in enumerate(map(files.read, PATHS)):
-        bands = logmel.to_db_q1(
-            spectrum.BandStream(logmel.filter_bank(sound.rate)).feed(sound.samples)
-        )
+        bands = logmel.bands_of(*sound)
         rows = {
             name: hearing.hear(registry.choose(name), sound).rows for name in ("siohan", "zamalloa")
         }
@@ -47,7 +45,10 @@ def answer(folder):
                 encoder.EncoderFrontEnd(16000, encoder.load()).feed_bands(bands, last=True)
                 for bands in rows
             ]
-        heard = [hearing.of_rows(recipe, None, each) for each in rows]
+        heard = [
+            hearing.Heard(None, each, speech.utterances(recipe.speech(each), recipe.frame_ms))
+            for each in rows
+        ]
         if recipe.name == "pocket":  # its enrolment simulates rooms, in floats
             voiceprint = pocketsv.Voiceprint.from_bytes((folder / "pocket").read_bytes())
         else:

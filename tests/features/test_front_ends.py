@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.linalg import solve_toeplitz
 
-from pocketsv.features import encoder, logmel, lpcc, rooms, spectrum, speech
+from pocketsv.features import layers, logmel, lpcc, rooms, spectrum, speech
 from pocketsv.recipes import registry
 from pocketsv.shipped import examples
 from tests.helpers import RATE, hiss, samples
@@ -24,12 +24,7 @@ def test_frames_do_not_depend_on_chunks(name, rate):
 
 @pytest.mark.parametrize("rate", [22050, 44100, 48000, 96000])
 def test_log_mel_is_the_same_at_every_rate(rate):
-    usual, other = (
-        logmel.to_db_q1(
-            spectrum.BandStream(logmel.filter_bank(r)).feed(samples(examples.OWNER, r))
-        )[:150, :60]
-        for r in (RATE, rate)
-    )
+    usual, other = (logmel.bands_of(samples(examples.OWNER, r), r)[:75, :60] for r in (RATE, rate))
     assert np.abs(usual - other).mean() / 2 < 0.3
 
 
@@ -41,9 +36,7 @@ def test_decibels_over_their_whole_range():
 
 
 def test_the_encoder_input_ignores_loudness_and_fits_int8():
-    bands = logmel.to_db_q1(
-        spectrum.BandStream(logmel.filter_bank(RATE)).feed(samples(examples.OWNER))
-    )
+    bands = logmel.bands_of(samples(examples.OWNER), RATE)
     loud = logmel.Gain().feed(bands)
     assert np.array_equal(loud, logmel.Gain().feed(bands - 80))
     assert np.abs(loud).max() <= 127
@@ -65,7 +58,7 @@ def test_an_encoder_layer_equals_int64_arithmetic():
         "x.bias": rng.integers(-50000, 50000, 192).astype(np.int32),
         "x.shift": rng.integers(8, 14, 192).astype(np.int8),
     }
-    layer = encoder.Layer(
+    layer = layers.Layer(
         "x", {"taps": 3, "dilation": 2, "stride": 1, "residual": True, "relu": True}, arrays
     )
     rows = rng.integers(0, 128, (24, 192))

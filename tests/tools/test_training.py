@@ -9,6 +9,7 @@ import pytest
 
 from pocketsv import shipped
 from pocketsv.features import encoder, logmel
+from pocketsv.features.voice_encoder import LAG
 from tests.helpers import REPOSITORY, need
 
 STEPS = 150
@@ -81,25 +82,28 @@ def test_one_command_makes_every_shipped_file_and_resumes(trained):
     assert all((root / "out" / name).read_bytes() == data for name, data in made.items())
 
 
-def test_the_integer_encoder_follows_the_float_network(trained):
+def test_the_integer_encoder_follows_the_float_networks(trained):
     import torch
 
-    from tools.training import copies, fit
+    from tools.training import copies, network
 
     root, _ = trained
-    state = torch.load(root / f"work/encoder-{STEPS}.pt")[1]
-    student = fit.Student(len(state["voice_loss.centres"])).eval()
-    student.load_state_dict(state)
+    phrase, voice = network.PhraseNetwork().eval(), network.VoiceNetwork().eval()
+    for name, each in (("phrase", phrase), ("voice", voice)):
+        state = torch.load(root / f"work/{name}-{STEPS}.pt")[1]
+        each.load_state_dict({key: state[f"network.{key}"] for key in each.state_dict()})
     integer = encoder.Encoder((root / "out/encoder.bin").read_bytes())
-    bands = copies.read(root / "work", 0)[:400].astype(np.int16)
+    bands = copies.read(root / "work", 0)[:400:2].astype(np.int16)
     rows = encoder.EncoderFrontEnd(16000, integer).feed_bands(bands)
-    features, attention = integer.voice_features(rows)
-    attention[:10] = 0
+    inputs = logmel.Gain().feed(bands)
+    assert np.array_equal(rows[:, encoder.INPUTS], inputs[: -encoder.DELAY])
+
+    padded = torch.from_numpy(np.pad(inputs, ((0, 2 * LAG), (0, 0)))).float()[None]
     with torch.no_grad():
-        inputs = torch.from_numpy(logmel.Gain().feed(bands)).float()[None]
-        phrase, _, voice = student.network(inputs, torch.arange(400)[None] >= 48)
-    phrase_vectors = torch.tensor(rows[:, encoder.PHRASE]).float()
-    assert torch.cosine_similarity(phrase[0, encoder.DELAY :], phrase_vectors).mean() > 0.99
+        sounds = phrase(padded)[0, encoder.DELAY : len(inputs), :-1]
+        speaker = voice(padded, torch.arange(0, padded.shape[1], 2)[None] >= LAG)
+    whole_sounds = torch.tensor(rows[:, encoder.PHRASE]).float()
+    assert torch.cosine_similarity(sounds, whole_sounds).mean() > 0.99
     # The shipped layer also whitens half-way, which turns the vector a little.
-    voice_vector = torch.tensor(integer.embed(features, attention[None])).float()
-    assert torch.cosine_similarity(voice, voice_vector) > 0.93
+    whole_speaker = torch.tensor(integer.voice.hear(inputs).vector).float()
+    assert torch.cosine_similarity(speaker, whole_speaker) > 0.93

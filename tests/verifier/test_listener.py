@@ -3,6 +3,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from scipy.signal import resample_poly
 
 import pocketsv
 from pocketsv.shipped import examples
@@ -57,6 +58,19 @@ def test_a_phrase_that_ends_the_audio_is_decided(store):
 def test_one_utterance_is_at_most_one_accept(store):
     twice = np.concatenate((OWNER[:-4800], samples(examples.OWNER_AGAIN)[4800:]))
     assert kinds(events(store, in_turn([twice]))) == [("accepted", "ada")]
+
+
+@pytest.mark.parametrize("who", ["ada", "bo"])
+def test_a_phrase_may_begin_with_the_whole_of_another(store, who):
+    def longer(path, number):
+        words = samples(path)[:-5600], afresh(examples.WRONG_PHRASE, number)[5600:]
+        return resample_poly(np.concatenate(words), 200, 228).astype(np.float32)
+
+    store.enroll("bo", [longer(path, n) for n, path in enumerate(examples.TAKES)], RATE)
+    said = OWNER if who == "ada" else longer(examples.OWNER_AGAIN, 6)
+    (event,) = events(store, in_turn([said]))
+    assert kinds([event]) == [("accepted", who)]
+    assert event.audio_seconds - (len(said) - 4800) / RATE <= 0.4
 
 
 def test_siohan_listens_too():

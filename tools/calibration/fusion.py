@@ -16,16 +16,32 @@ from tools.calibration.groups import Group, Terms
 
 PHRASE_TERMS = ("hmm", "worst_stretch", "worst_of_sentence", "own_hmm", "source_model", "length")
 VOICE_TERMS = (
-    *("voice", "voice_in_rooms", "rooms_by_drop", "cohort_of_test"),
-    *("hmm", "own_hmm", "length", "contrast", "contrast_drop", "narrow_band"),
-    *("channel", "strong_channel", "agreement"),
+    *(
+        "voice",
+        "voice_in_rooms",
+        "rooms_by_drop",
+        "among_takes",
+        "cohort_of_test",
+        "cohort_of_owner",
+    ),
+    *(
+        "hmm",
+        "own_hmm",
+        "length",
+        "contrast",
+        "contrast_drop",
+        "damage",
+        "voice_by_drop",
+        "narrow_band",
+    ),
+    *("channel", "colour", "strong_channel", "agreement", "few_takes"),
 )
 ALLOWANCE = 1.0  # of each promised share; the promise leaves a quarter more for new speakers
 _WRONG_PHRASES_IN = 0.0055  # where 0.01 is promised
 _PART_PHRASES_IN = 0.04  # half of them share two thirds of the phrase
 _SPREAD = 3.0  # of impostors' voice checks: the unit of the score
-_WORTH = {"refused": 2, "impostors": 5, "wrong phrases": 2.5, "a simulated group": 0.15}
-_STEPS = 300
+_WORTH = {"refused": 2, "impostors": 5, "wrong phrases": 2.6, "a simulated group": 0.08}
+_STEPS = 400
 Weights = dict[str, float]
 
 

@@ -19,7 +19,13 @@ from tools.training import held_out
 from tools.training.corpus import RATE, Corpus
 
 CHANCE_WINDOW_SECONDS = 4
-_COLOURINGS = ((4.5, 4), (4.5, 2), (4.5, 3))  # in dB, and seeds
+_COLOURINGS = (
+    (4.5, 20, 4),
+    (6, 20, 7),
+    (4.5, 20, 3),
+    (6, 16, 5),
+    (4.5, 28, 6),
+)  # dB, knots, seed
 Terms = dict[str, Floats]  # each term's value in each trial
 
 
@@ -107,9 +113,9 @@ def _ways(root: Path, corpus: Corpus) -> Iterator[tuple[str, bool, list[Row], co
         yield f"{name}, one room", False, clean, conditions.simulated_room(0.6, -2, 25, 0.5)
         yield f"{name}, one noisy room", False, clean, conditions.simulated_room(0.3, 5, 10, 0.3)
         yield f"{name}, 8 kHz", False, clean, conditions.telephone
-        for colour_db, seed in _COLOURINGS if name == "english" else _COLOURINGS[:1]:
-            coloured = conditions.simulated_room(0.4, 3, 30, 0.5, colour_db, seed)
-            yield f"{name}, coloured room {seed}", False, clean, coloured
+        for colouring in _COLOURINGS if name == "english" else _COLOURINGS[:1]:
+            coloured = conditions.simulated_room(0.4, 3, 30, 0.5, *colouring)
+            yield f"{name}, coloured room {colouring[-1]}", False, clean, coloured
         if name == "english":  # the one set of sentences, and the one with a single microphone
             enrolled = {row.phrase for row in clean if row.enrols}
             yield (
@@ -118,6 +124,11 @@ def _ways(root: Path, corpus: Corpus) -> Iterator[tuple[str, bool, list[Row], co
                 [r for r in clean if r.phrase in enrolled],
                 conditions.first_words,
             )
+            for place, way in (
+                ("a room", conditions.simulated_room(0.5, 2, 40, 0.5)),
+                ("noise", conditions.through(None, 12, 0.2)),
+            ):
+                yield f"english, tested in {place}", False, clean, conditions.tests_alone(way)
             yield "english, part phrases", False, *conditions.with_part_phrases(clean)
     words = held_out_sets.repeated_words(corpus)
     yield "held-out words", False, list(words), words.__getitem__

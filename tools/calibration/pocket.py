@@ -8,9 +8,10 @@ import numpy as np
 from tools.calibration import fusion
 from tools.calibration.groups import CHANCE_WINDOW_SECONDS, Group, Terms
 
-_IMPOSTORS_CALLED_WRONG_PHRASE = 0.15
-_OWNERS_NOT_SPOTTED = 0.02  # of those who would be accepted
-_CHANCE_ATTEMPTS_AN_HOUR = 0.2  # of talk, for each voiceprint; five in two hours lock the door
+_IMPOSTORS_CALLED_WRONG_PHRASE = 0.1
+_OWNERS_NOT_LIKELY = 0.02  # of those who would be accepted
+_SPOTTING_SLACK = 2.0  # under that, in log-odds: words close by cost a phrase some of its fit
+_CHANCE_ATTEMPTS_AN_HOUR = 0.1  # of talk, for each voiceprint; five in two hours lock the door
 
 
 def fit(groups: Sequence[Group], chance: Terms) -> dict[str, Any]:
@@ -23,7 +24,7 @@ def fit(groups: Sequence[Group], chance: Terms) -> dict[str, Any]:
     # A stranger's right phrase fits about as badly as the owner's wrong one; the voice parts them.
     by_both = fusion.log_odds(impostors, wrong, ("phrase_check", "voice_check"))
     least = np.quantile(
-        np.concatenate([t["phrase_check"] for t in impostors]), _IMPOSTORS_CALLED_WRONG_PHRASE
+        np.concatenate([t["hmm"] for t in impostors]), _IMPOSTORS_CALLED_WRONG_PHRASE
     )
 
     # Spotting saves the time of fitting a source model, so its weight on the rest is what counts.
@@ -32,11 +33,13 @@ def fit(groups: Sequence[Group], chance: Terms) -> dict[str, Any]:
     accepted = [
         fusion.weighed(spotting, g.targets)[fitted.scores(g.targets) >= threshold] for g in natural
     ]
-    spotting["bias"] -= float(np.quantile(np.concatenate([*accepted, [0]]), _OWNERS_NOT_SPOTTED))
+    spotting["bias"] -= float(np.quantile(np.concatenate([*accepted, [0]]), _OWNERS_NOT_LIKELY))
+    spotting["bias"] += _SPOTTING_SLACK
     return {
         **{name: _to_q12(weights) for name, weights in fitted._asdict().items()},
-        "right_phrase": [_to_q12(by_both), _to_q12({"phrase_check": 1, "bias": -float(least)})],
+        "right_phrase": [_to_q12(by_both), _to_q12({"hmm": 1, "bias": -float(least)})],
         "could_get_in": _to_q12(spotting),
+        "likely_q8": round(256 * _SPOTTING_SLACK),
         "surely_said": _to_q12(_past_chance(chance)),
         "thresholds": fitted.thresholds(groups),
     }

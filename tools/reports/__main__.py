@@ -1,6 +1,6 @@
 from argparse import ArgumentParser
 
-from tools.reports import door, pocket, robustness, siohan, zamalloa
+from tools.reports import door, listening, pocket, robustness, siohan, zamalloa
 
 REPORTS = {
     "siohan": siohan.write,
@@ -10,7 +10,7 @@ REPORTS = {
     "robustness": robustness.write,
     "households": door.write_households,
     "guards": door.write_guards,
-    "listening": door.write_listening,
+    "listening": listening.write,
 }
 parser = ArgumentParser(
     "python -m tools.reports", description="Measure, and rewrite the tables in docs/."

@@ -1,30 +1,20 @@
-"""Households, listening and the guards."""
+"""Households and the guards."""
 
-import tempfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Sequence
 from itertools import combinations
 
 import numpy as np
 from scipy.signal import correlate
-from scipy.stats import chi2
 
-import pocketsv
 from pocketsv import limits
-from pocketsv.arrays import Floats, Ints
 from pocketsv.audio.sound import Sound
-from pocketsv.evaluation import manifest
 from pocketsv.evaluation.manifest import Row
 from pocketsv.evaluation.trials import Trial
 from pocketsv.guards import replay, sketches
-from pocketsv.recipes import phrase_check
-from pocketsv.recipes.pocket import Pocket
 from pocketsv.verifier import hearing, judging
-from pocketsv.verifier.voiceprint import Voiceprint
 from tools import conditions, corpora
-from tools.reports import robustness
 from tools.reports.pages import percent, write_table
 from tools.reports.pocket import accepted, is_impostor, natural
-from tools.training.corpus import RATE
 
 
 def write_households() -> None:
@@ -48,10 +38,6 @@ def write_guards() -> None:
             ]
         )
     write_table("security.md", "guards", table)
-
-
-def write_listening() -> None:
-    write_table("accuracy.md", "listening", [["Listening", ""], *_listening(), *_chance_openings()])
 
 
 def households(name: str, size: int) -> tuple[float, float]:
@@ -122,97 +108,3 @@ def _is_same_recording(one: Sound, other: Sound) -> bool:
     """The corpora hold a few recordings twice, and their waveforms show it."""
     energy = np.linalg.norm(one.samples) * np.linalg.norm(other.samples)
     return bool(correlate(one.samples, other.samples).max() > 0.9 * energy)
-
-
-def _events(household: Mapping[str, Voiceprint], audio: Floats) -> list[pocketsv.Event]:
-    with tempfile.TemporaryDirectory() as folder:
-        store = pocketsv.Store(folder)
-        with store.database.writing(create=True) as connection:
-            for name, made in household.items():
-                store.roster.save(connection, name, made)
-        listener = pocketsv.Listener(store, RATE)
-        return listener.feed(audio) + listener.finish()
-
-
-def _listening() -> Iterator[list[str]]:
-    talk = corpora.load(manifest.read(corpora.ROOT / "free-speech/manifest.csv")[0]).samples[
-        RATE : 3 * RATE
-    ]
-    by_verify, alone, among_words, delays = 0, 0, 0, []
-    for made, sound in (pair for name in corpora.SETS for pair in robustness.owners(name, 1)):
-        by_verify += judging.verify(made, sound).accepted
-        start, stop = conditions.phrase_ms(sound)
-        events = [
-            e for e in _events({"a": made}, robustness.surrounded(sound, 2).samples) if e.decision
-        ]
-        alone += bool(events)
-        delays += [event.audio_seconds - 2 - stop / 1000 for event in events]
-        phrase = sound.between(start - 100, stop + 100).samples
-        words = talk * (phrase.std() / talk.std())
-        among_words += any(
-            event.decision for event in _events({"a": made}, np.concatenate((words, phrase, words)))
-        )
-    yield [
-        "Owners accepted, as a share of those that `verify` accepts",
-        f"{percent(alone / by_verify)}%",
-    ]
-    yield [
-        "The same, with other words 0.1 s before and after",
-        f"{percent(among_words / by_verify)}%",
-    ]
-    median, late = np.median(delays), np.mean(np.greater(delays, 0.401))
-    yield [
-        "Audio heard after the phrase's end, before the accept",
-        f"median {median:.2f} s; over 0.4 s in {percent(float(late))}%",
-    ]
-
-
-def _chance_openings() -> Iterator[list[str]]:
-    """Every household of four hears all of `free-speech/` and `noise/test/`."""
-    paths = [row.path for row in manifest.read(corpora.ROOT / "free-speech/manifest.csv")] + list(
-        map(str, corpora.noises())
-    )
-    audio = np.concatenate(
-        [corpora.load(Row(path, "", "", False, "", "")).samples for path in paths]
-    )
-    everyone = [
-        made for name in corpora.SETS for made in natural(name).voiceprints.values() if made
-    ]
-    order = (
-        np.random.default_rng(0).permutation(len(everyone))[: len(everyone) // 4 * 4].reshape(-1, 4)
-    )
-    opened = counted = 0
-    for suspects in _suspect_stretches(everyone, order, Sound(audio, RATE)):
-        events = _events(*suspects)
-        opened += sum(event.decision.accepted for event in events)
-        counted += sum(not event.decision.accepted for event in events)
-    hours = len(order) * len(audio) / RATE / 3600
-    bound = chi2.ppf(0.95, 2 * opened + 2) / 2 / hours * 100
-    minutes = len(audio) / RATE / 60
-    heard = f"{len(order)} households, each hearing the same {minutes:.0f} min of talk and noise"
-    yield [
-        f"Openings by chance: {heard}",
-        f"{opened} in {hours:.0f} hours; under {bound:.1f} in 100 hours at 95% confidence",
-    ]
-    yield ["Failures charged by that audio", f"{counted / hours:.2f} an hour"]
-
-
-def _suspect_stretches(
-    everyone: list[Voiceprint], households: Ints, sound: Sound
-) -> Iterator[tuple[dict[str, Voiceprint], Floats]]:
-    """A real listener hears each stretch in which a phrase nearly fits, to save hours."""
-    recipe = Pocket()
-    rows, size = recipe.front_end(RATE).feed(sound.samples, last=True), 300
-    for members in households:
-        models, last = [everyone[n].model.phrase for n in members], -size
-        for at in range(0, len(rows) - size, size // 2):
-            if (
-                at >= last + size
-                and max(f.terms_q8["hmm"] for f in phrase_check.find(models, rows[at : at + size]))
-                > 256
-            ):
-                last = at
-                yield (
-                    {str(n): everyone[n] for n in members},
-                    sound.between(20 * at - 1000, 20 * (at + size) + 1000).samples,
-                )

@@ -30,9 +30,22 @@ _REMOVED = {
     "The takes' own HMM score": ("own_hmm",),
     "The shallow source model": ("source_model",),
     "The simulated rooms' voice": ("voice_in_rooms", "rooms_by_drop"),
-    "The cohort": ("cohort_of_test",),
-    "Signal quality": ("contrast", "contrast_drop", "rooms_by_drop", "narrow_band"),
-    "The channel's share, and the takes' agreement": ("channel", "strong_channel", "agreement"),
+    "The spread among the takes": ("among_takes",),
+    "The cohort": ("cohort_of_test", "cohort_of_owner"),
+    "Signal quality": (
+        "contrast",
+        "contrast_drop",
+        "damage",
+        "voice_by_drop",
+        "rooms_by_drop",
+        "narrow_band",
+    ),
+    "The channel's share, and the takes' agreement": (
+        "channel",
+        "colour",
+        "strong_channel",
+        "agreement",
+    ),
     "Phrase length": ("length",),
 }
 

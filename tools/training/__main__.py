@@ -11,12 +11,19 @@ from pocketsv.features import encoder
 from pocketsv.recipes import zamalloa
 from tools import corpora
 from tools.calibration.recipes import calibrate
-from tools.training import background, copies, fit, quantise, teacher
-from tools.training.batches import Batches
+from tools.training import (
+    background,
+    copies,
+    damage,
+    fit,
+    phrase_lesson,
+    quantise,
+    teacher,
+    voice_lesson,
+)
 from tools.training.channels import Noises
 from tools.training.corpus import load
-
-_RANGE_BATCHES = 12
+from tools.training.renditions import Renditions
 
 parser = ArgumentParser("python -m tools.training", description=__doc__)
 parser.add_argument(
@@ -24,7 +31,7 @@ parser.add_argument(
 )
 parser.add_argument("--work", type=Path, default=corpora.WORK, help="for copies and checkpoints")
 parser.add_argument("--output", type=Path, default=Path(shipped.FOLDER))
-parser.add_argument("--steps", type=int, default=fit.STEPS)
+parser.add_argument("--steps", type=int, help="for each of the two networks")
 parser.add_argument("--copies", type=int, default=copies.COPIES, help="a multiple of 5")
 parser.add_argument("--seed", type=int, default=0)
 parser.add_argument("--no-teacher", action="store_true", help="do without openai/whisper-tiny")
@@ -49,12 +56,20 @@ for copy in range(args.copies):
     copies.make(corpus, noises, args.work, copy, args.seed)
     print(f"copy {copy + 1}/{args.copies}", flush=True)
 taught = None if args.no_teacher else teacher.targets(corpus, args.work / "teacher.npy")
-batches = Batches(corpus, args.work, list(range(args.copies)), args.seed)
-network = fit.fit(batches, taught, args.steps, args.seed, args.work / f"encoder-{args.steps}.pt")
-sample = [
-    batches.draw(np.random.default_rng((args.seed, number, 3))) for number in range(_RANGE_BATCHES)
-]
-(args.output / encoder.FILE).write_bytes(quantise.to_bytes(network, sample))
+renditions = Renditions(corpus, args.work, args.copies, args.seed)
+torch.manual_seed(args.seed)
+voice = voice_lesson.VoiceLesson(renditions)
+torch.manual_seed(args.seed)
+phrase = phrase_lesson.PhraseLesson(renditions, taught)
+for name, lesson, usual_steps in (
+    ("phrase", phrase, phrase_lesson.STEPS),
+    ("voice", voice, voice_lesson.STEPS),
+):
+    steps = args.steps or usual_steps
+    fit.fit(lesson, steps, args.seed, args.work / f"{name}-{steps}.pt")
+rng = np.random.default_rng((args.seed, 3))
+damage_weights = damage.fit(voice.network, renditions, noises, rng)
+(args.output / encoder.FILE).write_bytes(quantise.to_bytes(phrase, voice, damage_weights, rng))
 calibrate("pocket", root, corpus)
 if not args.encoder_only:
     (args.output / zamalloa.UBM_FILE).write_bytes(background.to_bytes(corpus))

@@ -10,8 +10,9 @@ from tools.training import voices
 from tools.training.channels import Channel, Noises
 from tools.training.corpus import HOP, NO_SPEAKER, RATE, Corpus
 
-COPIES = 25
+COPIES = 30
 CHANNELS = 128  # in each copy
+_AROUSALS = (None, 0.1, None, 0.1, None, 2.6)  # in turn: as it was said, differently, or raised
 STORED_FLOOR_DB_Q1 = -235  # frames are kept as bytes above this
 
 
@@ -24,8 +25,8 @@ def channel_index(clips: int, copy: int, seed: int) -> Ints:
     return np.random.default_rng((seed, copy)).integers(CHANNELS, size=clips)
 
 
-def is_said_differently(copy: int) -> bool:
-    return copy % 2 == 1
+def mean_arousal(copy: int) -> float | None:
+    return _AROUSALS[copy % len(_AROUSALS)]
 
 
 def path_of(folder: Path, copy: int) -> Path:
@@ -46,15 +47,15 @@ def make(corpus: Corpus, noises: Noises, folder: Path, copy: int, seed: int) -> 
     channels = [Channel.draw(noises, rng) for _ in range(CHANNELS)]
     clips = len(corpus.speaker)
     channel, speed = channel_index(clips, copy, seed), speed_index(np.arange(clips), copy)
-    bank = logmel.filter_bank(RATE)
+    bank, arousal = logmel.filter_bank(RATE), mean_arousal(copy)
     frames = np.empty((corpus.bounds[-1], logmel.BANDS), np.uint8)
     for clip in range(clips):
         first, stop = corpus.bounds[clip : clip + 2]
         samples, real_speed = voices.change_speed(corpus.clip(clip), voices.SPEEDS[speed[clip]])
         centres = (np.arange(stop - first) * HOP + len(bank.window) / 2) / real_speed
-        if is_said_differently(copy) and corpus.speaker[clip] != NO_SPEAKER:
+        if arousal is not None and corpus.speaker[clip] != NO_SPEAKER:
             pitch_hz = corpus.pitch_hz[corpus.speaker[clip]] * real_speed
-            samples, source = voices.say_differently(samples, pitch_hz, rng)
+            samples, source = voices.say_differently(samples, pitch_hz, rng.normal(arousal), rng)
             centres = np.searchsorted(source, centres)
         heard = _mishandle(channels[channel[clip]].play(samples, rng), rng)
         starts = (centres - len(bank.window) / 2).clip(0, len(heard) - len(bank.window))

@@ -12,7 +12,7 @@ from pocketsv.arrays import Flags, Floats, Int16, Ints
 from pocketsv.features import logmel, spectrum
 
 RATE = 16000
-HOP = RATE // spectrum.FRAMES_PER_SECOND
+HOP = RATE // 100
 LEAD_FRAMES, TAIL_FRAMES = 16, 28  # silence around each clip, for noise and echoes to fill
 NO_SPEAKER = -1
 
@@ -83,7 +83,7 @@ def _decode(manifest: Path) -> Corpus:
 
 
 def _speech_frames(padded: Floats) -> Flags:
-    bands = spectrum.BandStream(logmel.filter_bank(RATE)).feed(np.pad(padded, (0, 2 * HOP)))
+    bands = spectrum.BandStream(logmel.filter_bank(RATE)).feed(np.pad(padded, (0, 3 * HOP)))
     level_db = 10 * np.log10(bands[:, 3:].sum(axis=1) + 1e-16)
     peak, floor = level_db.max(), np.percentile(level_db[LEAD_FRAMES:-TAIL_FRAMES], 3)
     loud = level_db > np.clip(floor + 8, peak - 36, peak - 20)

@@ -1,11 +1,12 @@
-"""The encoder in PyTorch. `pocketsv.features.encoder` runs the same layers in integers."""
+"""The two networks in PyTorch. `pocketsv.features` runs the same layers in integers."""
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 from pocketsv.features import logmel
-from pocketsv.features.encoder import PHRASE_SIZE, VOICE_SIZE
+from pocketsv.features.encoder import PHRASE_SIZE
+from pocketsv.features.voice_encoder import VOICE_SIZE
 
 INPUT_SCALE = 1 / 32
 LEAST_DEVIATION = 0.01
@@ -41,40 +42,48 @@ class Layer(nn.Module):
         return frames + output if self.residual else output
 
 
-class Network(nn.Module):
-    def __init__(self, trunk: int = 128, voice: int = 192, pooled: int = 384) -> None:
+class PhraseNetwork(nn.Module):
+    def __init__(self, width: int = 96) -> None:
         super().__init__()
-        self.trunk = nn.Sequential(
-            Layer(logmel.INPUTS, trunk, 4, stride=2),
-            Layer(trunk, trunk, 3),
-            Layer(trunk, trunk, 3, 2),
+        self.layers = nn.Sequential(
+            Layer(logmel.INPUTS, width, 2),
+            Layer(width, width, 3),
+            Layer(width, width, 3, 2),
+            Layer(width, width, 3, 4),
         )
-        self.phrase = nn.Sequential(Layer(trunk, 96, 3, 3), Layer(96, 96, 2))
-        self.phrase_head = nn.Linear(96, PHRASE_SIZE + 1)  # and speech-or-not
-        self.voice = nn.Sequential(
-            Layer(trunk, voice, 3, stride=2),
-            Layer(voice, voice, 3),
-            Layer(voice, voice, 2, 2),
-            Layer(voice, pooled, 1),
+        self.head = nn.Linear(width, PHRASE_SIZE + 1)
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        """Every 20 ms, a phrase vector and then the log-odds of speech."""
+        head: Tensor = self.head(self.layers(inputs * INPUT_SCALE))
+        return head.float()
+
+
+class VoiceNetwork(nn.Module):
+    def __init__(self, first: int = 128, width: int = 192, pooled: int = 384) -> None:
+        super().__init__()
+        self.layers = nn.Sequential(
+            Layer(logmel.INPUTS, first, 2),
+            Layer(first, width, 3, stride=2),
+            Layer(width, width, 3),
+            Layer(width, width, 2, 2),
+            Layer(width, pooled, 1),
         )
         self.attention = nn.Linear(pooled, 1)
         self.pooled_norm = nn.BatchNorm1d(2 * pooled, affine=False, momentum=0.03)
         self.embedding = Layer(2 * pooled, VOICE_SIZE, 1, relu=False)
 
-    def forward(self, inputs: Tensor, pooled: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """Phrase vectors and speech logits every 20 ms; an embedding a row."""
-        trunk = self.trunk(inputs * INPUT_SCALE)
-        head = self.phrase_head(self.phrase(trunk)).float()
-        embedding = self.embed(self.voice(trunk), pooled[:, ::4])
-        return head[..., :-1], head[..., -1], embedding
+    def forward(self, inputs: Tensor, pooled: Tensor) -> Tensor:
+        """An embedding for each row, from those of its 40 ms frames that are `pooled`."""
+        embedding: Tensor = self.embedding(self.statistics(inputs, pooled)[:, None])
+        return embedding[:, 0].float()
 
-    def embed(self, voice: Tensor, pooled: Tensor) -> Tensor:
-        weight = self.attention(voice)[..., 0].float().sigmoid() * pooled + 1e-6
-        weight = (weight / weight.sum(1, keepdim=True))[..., None].to(voice.dtype)
-        weighted = weight * voice
-        mean, square = weighted.sum(1).float(), (weighted * voice).sum(1).float()
-        statistics = torch.cat(
-            (mean, (square - mean * mean).clamp(min=LEAST_DEVIATION**2).sqrt()), 1
-        )
-        embedding: Tensor = self.embedding(self.pooled_norm(statistics)[:, None])[:, 0]
-        return embedding.float()
+    def statistics(self, inputs: Tensor, pooled: Tensor) -> Tensor:
+        features = self.layers(inputs * INPUT_SCALE)
+        weight = self.attention(features)[..., 0].float().sigmoid() * pooled + 1e-6
+        weight = (weight / weight.sum(1, keepdim=True))[..., None].to(features.dtype)
+        weighted = weight * features
+        mean, square = weighted.sum(1).float(), (weighted * features).sum(1).float()
+        deviation = (square - mean * mean).clamp(min=LEAST_DEVIATION**2).sqrt()
+        standard: Tensor = self.pooled_norm(torch.cat((mean, deviation), 1))
+        return standard

@@ -1,4 +1,4 @@
-"""From the trained network to the shipped int8 file."""
+"""From the trained networks to the shipped int8 file."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -9,14 +9,18 @@ from torch import Tensor, nn
 
 from pocketsv import container
 from pocketsv.arrays import Ints
-from pocketsv.features import encoder, logmel
-from tools.training.batches import Batch
-from tools.training.network import INPUT_SCALE, LEAST_DEVIATION, Layer, Network
+from pocketsv.features import encoder, logmel, voice_encoder
+from pocketsv.features.layers import LOGIT_STEP_Q8
+from tools.training.network import INPUT_SCALE, LEAST_DEVIATION, Layer, PhraseNetwork, VoiceNetwork
+from tools.training.phrase_lesson import PhraseLesson
+from tools.training.voice_lesson import VoiceLesson
 
 _CLIPPED_SHARE = 2e-4  # of activations: rare peaks would cost all the rest their precision
 _POOLED_STEP = 1 / 24  # of a standard deviation
 _MOST_SHIFT = 14
 _COHORT = 400
+_BATCHES = 16
+_LOGIT_STEP = torch.tensor([LOGIT_STEP_Q8 / 256])
 
 
 class _Writer:
@@ -49,9 +53,8 @@ class _Writer:
             "relu": layer is not None,
         }
 
-    def add_stack(
-        self, name: str, stack: nn.Sequential, rows: Tensor, steps: Tensor
-    ) -> tuple[Tensor, Tensor]:
+    def add_stack(self, name: str, stack: nn.Sequential, inputs: Tensor) -> tuple[Tensor, Tensor]:
+        rows, steps = inputs * INPUT_SCALE, torch.full((logmel.INPUTS,), INPUT_SCALE)
         layers = [layer for layer in stack if isinstance(layer, Layer)]
         outputs = [rows := layer(rows) for layer in layers]
         for index, layer in enumerate(layers):
@@ -86,22 +89,33 @@ def _steps(values: Tensor) -> Tensor:
 
 
 @torch.no_grad()
-def to_bytes(network: Network, batches: Sequence[Batch]) -> bytes:
-    """`batches` show the activations' ranges, and give the cohort its voices."""
-    inputs = torch.from_numpy(np.concatenate([batch.inputs for batch in batches])).float()
-    pooled = torch.from_numpy(np.concatenate([batch.pooled() for batch in batches]))
-    logit_step = torch.tensor([encoder.LOGIT_STEP_Q8 / 256])
+def to_bytes(
+    phrase: PhraseLesson, voice: VoiceLesson, damage: Tensor, rng: np.random.Generator
+) -> bytes:
+    """Batches of the lessons show the activations' ranges, and give the cohort its voices."""
     out = _Writer()
-    input_steps = torch.full((logmel.INPUTS,), INPUT_SCALE)
-    trunk, trunk_steps = out.add_stack("trunk", network.trunk, inputs * INPUT_SCALE, input_steps)
+    _add_phrase(out, phrase.network, _joined([phrase.draw(rng).inputs for _ in range(_BATCHES)]))
+    inputs, pooled, _ = map(_joined, zip(*(voice.draw(rng) for _ in range(_BATCHES)), strict=True))
+    _add_voice(out, voice.network, damage, inputs, pooled)
+    return container.pack("encoder", {"layers": out.layers}, out.arrays)
 
-    phrase, steps = out.add_stack("phrase", network.phrase, trunk, trunk_steps)
-    phrase_step = _steps(network.phrase_head(phrase)[..., :-1].reshape(-1, 1))
-    head_steps = torch.cat((phrase_step.repeat(encoder.PHRASE_SIZE), logit_step))
-    out.add("phrase.head", network.phrase_head.weight, network.phrase_head.bias, steps, head_steps)
 
-    voice, steps = out.add_stack("voice", network.voice, trunk, trunk_steps)
-    out.add("attention", network.attention.weight, network.attention.bias, steps, logit_step)
+def _joined(arrays: Sequence[Any]) -> Tensor:
+    return torch.from_numpy(np.concatenate(arrays))
+
+
+def _add_phrase(out: _Writer, network: PhraseNetwork, inputs: Tensor) -> None:
+    hidden, steps = out.add_stack("phrase", network.layers, inputs)
+    phrase_step = _steps(network.head(hidden)[..., :-1].reshape(-1, 1))
+    head_steps = torch.cat((phrase_step.repeat(encoder.PHRASE_SIZE), _LOGIT_STEP))
+    out.add("phrase.head", network.head.weight, network.head.bias, steps, head_steps)
+
+
+def _add_voice(
+    out: _Writer, network: VoiceNetwork, damage: Tensor, inputs: Tensor, pooled: Tensor
+) -> None:
+    _, steps = out.add_stack("voice", network.layers, inputs)
+    out.add("attention", network.attention.weight, network.attention.bias, steps, _LOGIT_STEP)
     out.arrays["pooled.least"] = (256 * LEAST_DEVIATION / steps).round().to(torch.int32).numpy()
     norm: Any = network.pooled_norm
     steps, deviation = steps.repeat(2), (norm.running_var + norm.eps).sqrt()
@@ -109,14 +123,14 @@ def to_bytes(network: Network, batches: Sequence[Batch]) -> bytes:
     out.arrays["pooled.gain"] = (
         (256 * steps / deviation / _POOLED_STEP).round().to(torch.int32).numpy()
     )
-    spoken = pooled.float().mean(1) > 0.2
-    embeddings = network.embed(voice[spoken], pooled[spoken, ::4])
+    embeddings = network(inputs, pooled)
     evening = _evening(embeddings)
     embeddings = embeddings @ evening
     weights, bias = _folded(network.embedding)
-    embedding_steps = _steps(embeddings.reshape(-1, 1)).repeat(encoder.VOICE_SIZE)
+    embedding_steps = _steps(embeddings.reshape(-1, 1)).repeat(voice_encoder.VOICE_SIZE)
     pooled_steps = torch.full_like(steps, _POOLED_STEP)
     out.add("embedding", evening.T @ weights, bias @ evening, pooled_steps, embedding_steps)
-    cohort = nn.functional.normalize(embeddings[::3][:_COHORT]) * encoder.COHORT_LENGTH
+    damage_step = torch.tensor([voice_encoder.DAMAGE_STEP_Q8 / 256])
+    out.add("damage", damage[None], torch.zeros(1), pooled_steps, damage_step)
+    cohort = nn.functional.normalize(embeddings[::3][:_COHORT]) * voice_encoder.COHORT_LENGTH
     out.arrays["cohort"] = cohort.T.round().clamp(-127, 127).to(torch.int8).numpy()
-    return container.pack("encoder", {"layers": out.layers}, out.arrays)

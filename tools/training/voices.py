@@ -29,16 +29,16 @@ def change_speed(samples: Floats, speed: float) -> tuple[Floats, float]:
 
 
 def say_differently(
-    samples: Floats, pitch_hz: float, rng: np.random.Generator
+    samples: Floats, pitch_hz: float, arousal: float, rng: np.random.Generator
 ) -> tuple[Floats, Floats]:
     """Change pitch, intonation and effort, and keep the formants.
 
+    With `arousal` a voice is higher and brighter, and opens the jaw; 3 is a raised voice.
     Also gives the place in `samples` that each new sample came from.
     """
-    arousal = rng.normal(0.1, 1)  # a raised voice is higher, brighter and opens the jaw
     knots = np.arange(0, 2 * len(samples) + 8000, 4000)
     log_ratio = 0.11 * arousal + rng.normal(0, 0.06) + rng.normal(0, 0.05, len(knots))
-    ratio = np.exp(np.interp(np.arange(0, knots[-1], 64), knots, log_ratio.clip(-0.3, 0.45)))
+    ratio = np.exp(np.interp(np.arange(0, knots[-1], 64), knots, log_ratio.clip(-0.3, 0.6)))
     source = np.cumsum(np.repeat(ratio, 64))
     source = source[: np.searchsorted(source, len(samples) - 1)]
     whole = source.astype(np.intp)
