@@ -17,6 +17,7 @@ from pocketsv.recipes.base import Take
 
 STATES = 25
 _WORD_FRAMES = 25
+_MOST_CREDITED_FRAMES = 70  # calibration saw no longer phrases, so more length earns nothing
 _UNHEARD_FRAMES, _MOST_UNHEARD_STATES = 7, 4
 _STRETCH = 5  # states
 # Five takes in one sitting vary less than their speaker will, so variances have a high floor.
@@ -50,8 +51,12 @@ class PhraseModel:
         )
         # In a word, one bad stretch is noise. In a sentence, it is another word.
         self.sentence_q8 = min(max(256 * (usual_frames - _WORD_FRAMES) // _WORD_FRAMES, 0), 256)
+        # In a long one, the other words would outvote it.
+        beyond = min(max(usual_frames - _MOST_CREDITED_FRAMES, 0), 2 * _WORD_FRAMES)
+        self.sentence_q8 += 320 * beyond // _WORD_FRAMES
         self.own_q8: list[int] = own_q8.tolist()  # each state's score on the takes themselves
-        self.length_q8 = int(fixed.ln_q16(np.array([usual_frames]))[0]) >> 8
+        credited = min(usual_frames, _MOST_CREDITED_FRAMES)
+        self.length_q8 = int(fixed.ln_q16(np.array([credited]))[0]) >> 8
 
     def outline(self) -> Int16:
         """Frames that say the phrase just as it was enrolled."""

@@ -12,16 +12,17 @@ from pocketsv.features.speech import Span
 from pocketsv.features.voice_encoder import VOICE_LENGTH, VOICE_SIZE, Voice
 
 _MARGIN_FRAMES = 2  # heard either side of the speech; other words may follow closely
-_KEPT_TAKES = 8
+_KEPT_TAKES, _TAKE_STEP = 8, 4  # they are kept as bytes
 _NEAREST = 30  # of the cohort
 _DOT_BOUND = 2 * VOICE_LENGTH**2
 
 
 class VoiceModel:
     def __init__(self, arrays: Mapping[str, Ints]) -> None:
-        voices = arrays["voice"]
-        sound = voices.dtype == np.int16 and voices.ndim == 2 and voices.shape[1] == VOICE_SIZE
-        if not sound or not 3 <= len(voices) <= 2 + _KEPT_TAKES:
+        centres, takes = arrays["voice"], arrays["each_voice"]
+        sound = (centres.dtype, takes.dtype, len(centres)) == (np.int16, np.int8, 2)
+        voices = np.vstack((centres, takes * np.int16(_TAKE_STEP)))
+        if not sound or voices.shape[1:] != (VOICE_SIZE,) or not 0 < len(takes) <= _KEPT_TAKES:
             raise ValueError("its voice model is malformed")
         if np.square(voices, dtype=np.int64).sum(axis=1).max() > _DOT_BOUND:
             raise ValueError("its voice vectors are too long")
@@ -30,8 +31,9 @@ class VoiceModel:
 
 
 def hear(rows: Int16, span: Span) -> Voice:
-    heard = span.widened(_MARGIN_FRAMES, len(rows))
-    return encoder.load().voice.hear(rows[heard.slice, encoder.INPUTS])
+    start, stop = span.widened(_MARGIN_FRAMES, len(rows))
+    start -= start % 2  # the network pairs frames; a doubtful onset should not change the pairs
+    return encoder.load().voice.hear(rows[start:stop, encoder.INPUTS])
 
 
 def vectors(takes: Sequence[Int16], spans: Sequence[Span]) -> Ints:
@@ -40,9 +42,9 @@ def vectors(takes: Sequence[Int16], spans: Sequence[Span]) -> Ints:
 
 def train(near: Ints, far: Ints) -> dict[str, Ints]:
     """From the vectors of the takes, and of the same takes in simulated rooms."""
-    each = (2 * near + far)[-_KEPT_TAKES:]
-    voices = np.vstack((near.sum(axis=0), (near + far).sum(axis=0), each))
-    return {"voice": fixed.rescale(voices, VOICE_LENGTH).astype(np.int16)}
+    centres = fixed.rescale(np.array((near, near + far)).sum(axis=1), VOICE_LENGTH)
+    takes = fixed.rescale((2 * near + far)[-_KEPT_TAKES:], VOICE_LENGTH // _TAKE_STEP)
+    return {"voice": centres.astype(np.int16), "each_voice": takes.clip(-127, 127).astype(np.int8)}
 
 
 def cosine_q8(first: Ints, second: Ints) -> int:

@@ -136,8 +136,8 @@ def judge(
     # A stranger gets one chance at each voiceprint that shares the phrase, so they split the share.
     in_play = [name for name, m in found.items() if m and m.fault is not Reason.WRONG_PHRASE]
     chances = max(len(in_play), 1)
-    if not next(iter(household.values())).free_speech:
-        chances = 2 * chances - 1  # a stranger's phrase is not recognised by all who share it
+    if chances > 1 and not next(iter(household.values())).free_speech:
+        chances += 1  # a stranger's phrase is not recognised by all who share it
     share = false_accept / chances
 
     def margin(name: str) -> float:

@@ -9,6 +9,7 @@ from pocketsv.audio import files
 from pocketsv.evaluation.report import by_condition
 from pocketsv.recipes.pocket import Pocket
 from pocketsv.verifier import hearing, judging
+from tests.helpers import RATE
 from tools import conditions
 from tools.corpora import NEAR_MISSES, SETS
 
@@ -21,9 +22,9 @@ pytestmark = pytest.mark.usefixtures("corpora")
 @pytest.mark.parametrize(
     ("figure", "clean", "moved"),
     [
-        ("impostor_eer", 0.07, 0.112),
-        ("wrong_phrase_eer", 0.045, 0.075),
-        ("owners_refused", 0.30, 0.57),
+        ("impostor_eer", 0.063, 0.108),
+        ("wrong_phrase_eer", 0.04, 0.07),
+        ("owners_refused", 0.30, 0.54),
     ],
 )
 def test_mean_error_rates(figure, clean, moved):
@@ -104,8 +105,9 @@ def test_replays_are_caught_and_new_takes_are_not(name, least):
     assert false_alarms <= 0.01
 
 
-def test_the_promise_holds_for_a_household():
-    assert door.households("english", 5)[1] <= 0.025
+@pytest.mark.parametrize("size", [2, 5])
+def test_the_promise_holds_for_a_household(size):
+    assert door.households("english", size)[1] <= 0.025
 
 
 def test_free_speech_has_at_most_half_the_errors_of_zamalloa(corpora):
@@ -116,3 +118,19 @@ def test_free_speech_has_at_most_half_the_errors_of_zamalloa(corpora):
     ours, papers = (report.conditions["clean"].figures["open_set_eer"].value for report in reports)
     assert ours <= papers / 2
     assert papers < 0.35
+
+
+def test_long_phrases_with_pauses_pass_and_other_words_in_that_voice_do_not(corpora):
+    """Six words in a row, against the same words with the last four in another order."""
+    said = {}
+    for row in conditions.clean(corpora.passwords("arabic")):
+        key = row.speaker, row.enrols, corpora.take_number(row)
+        said.setdefault(key, []).append(corpora.load(row).samples[1600:-1600])
+    owners, wrong = [], []
+    for speaker in sorted({speaker for speaker, _, _ in said}):
+        made = pocketsv.enroll([np.concatenate(said[speaker, True, n]) for n in range(1, 6)], RATE)
+        for words in (said[speaker, False, n] for n in (1, 2, 3)):
+            for found, order in ((owners, words), (wrong, words[:2] + words[:1:-1])):
+                found.append(pocketsv.verify(made, np.concatenate(order), RATE).accepted)
+    assert np.mean(owners) >= 0.9
+    assert np.mean(wrong) <= 0.02

@@ -26,7 +26,9 @@ def fit_zamalloa(corpus: Corpus) -> dict[str, Any]:
 
 def fit_pocket(corpus: Corpus) -> list[int]:
     trials = _impostors(corpus, registry.choose("pocket", free_speech=True))
-    return thresholds.for_worst([256 * np.array([trial.score for trial in trials])])
+    scores_q8 = np.sort([256 * trial.score for trial in trials])
+    # The lower half are mostly of the other sex, and would widen the tail that is fitted.
+    return thresholds.for_worst([scores_q8[len(scores_q8) // 2 :]], allowance=2)
 
 
 def _impostors(corpus: Corpus, recipe: Recipe[Any]) -> list[Trial]:

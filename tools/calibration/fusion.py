@@ -36,13 +36,14 @@ VOICE_TERMS = (
     ),
     *("channel", "colour", "strong_channel", "agreement", "few_takes"),
 )
-ALLOWANCE = 1.0  # of each promised share; the promise leaves a quarter more for new speakers
-_WRONG_PHRASES_IN = 0.0055  # where 0.01 is promised
-_PART_PHRASES_IN = 0.04  # half of them share two thirds of the phrase
+ALLOWANCE = 0.8  # of each promised share: a real room can be worse than any simulated one
+_WRONG_PHRASES_IN = 0.007  # where 0.01 is promised
+_PART_PHRASES_IN = 0.008  # half of them share two thirds of the phrase
 _SPREAD = 3.0  # of impostors' voice checks: the unit of the score
-_WORTH = {"refused": 2, "impostors": 5, "wrong phrases": 2.6, "a simulated group": 0.08}
+_WORTH = {"refused": 2, "impostors": 6, "wrong phrases": 3.1, "a simulated group": 0.08}
 _STEPS = 400
 Weights = dict[str, float]
+_Side = tuple[Tensor, Tensor]  # some trials' voice terms, and their phrase check with its terms
 
 
 class Fusion(NamedTuple):
@@ -96,41 +97,52 @@ def fit(groups: Sequence[Group], without: Collection[str] = ()) -> Fusion:
     pooled = np.concatenate([_matrix(group.impostors, names) for group in groups])
     centre, spread = pooled.mean(axis=0), pooled.std(axis=0) + 1e-3
 
-    def prepared(terms: Terms) -> Tensor:
-        columns = (
-            ((_matrix(terms, names) - centre) / spread, weighed(phrase, terms)) if terms else ()
-        )
-        return torch.tensor(np.column_stack(columns) if terms else np.empty((0, len(names) + 1)))
+    fits = np.concatenate([_matrix(group.targets, phrase_names) for group in tried])
+    fit_centre, fit_spread = fits.mean(axis=0), fits.std(axis=0) + 1e-3
+
+    def prepared(terms: Terms) -> _Side:
+        if not terms:
+            return torch.empty(0, len(names)), torch.empty(0, 1 + len(phrase_names))
+        fit = (_matrix(terms, phrase_names) - fit_centre) / fit_spread
+        columns = (_matrix(terms, names) - centre) / spread, np.c_[weighed(phrase, terms), fit]
+        return torch.tensor(columns[0]).float(), torch.tensor(columns[1]).float()
 
     data = [
         list(map(prepared, (g.targets, g.impostors, g.wrong_phrases, g.near_misses)))
         for g in groups
     ]
-    natural = torch.cat([sides[1] for sides, g in zip(data, groups, strict=True) if g.natural])
-    direction = torch.eye(len(names), dtype=torch.float64)[0].requires_grad_()
-    joining = torch.tensor([0.4, 0.4, 0.5], dtype=torch.float64, requires_grad=True)
+    natural = torch.cat([sides[1][0] for sides, g in zip(data, groups, strict=True) if g.natural])
+    direction = torch.eye(len(names))[0].requires_grad_()
+    # Of the voice check, a bias, the phrase check, and each of its terms over again.
+    joining = torch.tensor([0.4, 0.5, 0.6] + [0] * len(phrase_names), requires_grad=True)
     optimiser = torch.optim.Adam([{"params": [direction]}, {"params": [joining]}])
     for step in range(_STEPS):
         for parameters, rate in zip(optimiser.param_groups, (0.06, 0.02), strict=True):
             parameters["lr"] = rate * (1 - step / _STEPS)
-        voice = direction * _SPREAD / (natural[:, :-1] @ direction).std()
+        voice = direction * _SPREAD / (natural @ direction).std()
         scores = [[_scores(side, voice, joining) for side in sides] for sides in data]
         optimiser.zero_grad()
         torch.autograd.backward(_loss(scores, groups))
         optimiser.step()
 
     weights = voice.detach().numpy() / spread
-    by_phrase, by_voice = joining[:2].abs().tolist()
+    by_voice, bias, by_phrase, *again = joining.tolist()
+    by_term = np.array(again) / fit_spread
     return Fusion(
         phrase,
         {**dict(zip(names, weights.tolist(), strict=True)), "bias": -float(weights @ centre)},
-        {"phrase_check": by_phrase, "voice_check": by_voice, "bias": 5 * joining[2].item()},
+        {
+            "phrase_check": by_phrase,
+            "voice_check": by_voice,
+            **dict(zip(phrase_names, by_term.tolist(), strict=True)),
+            "bias": 5 * bias - float(by_term @ fit_centre),
+        },
     )
 
 
-def _scores(rows: Tensor, voice_weights: Tensor, joining: Tensor) -> Tensor:
-    voice = rows[:, :-1] @ voice_weights
-    both = joining[0].abs() * rows[:, -1] + joining[1].abs() * voice + 5 * joining[2]
+def _scores(side: _Side, voice_weights: Tensor, joining: Tensor) -> Tensor:
+    voice = side[0] @ voice_weights
+    both = joining[0] * voice + 5 * joining[1] + side[1] @ joining[2:]
     return -torch.logaddexp(-voice, -both)
 
 
