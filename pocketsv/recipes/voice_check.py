@@ -20,8 +20,8 @@ _DOT_BOUND = 2 * VOICE_LENGTH**2
 class VoiceModel:
     def __init__(self, arrays: Mapping[str, Ints]) -> None:
         centres, takes = arrays["voice"], arrays["each_voice"]
-        sound = (centres.dtype, takes.dtype, len(centres)) == (np.int16, np.int8, 2)
-        voices = np.vstack((centres, takes * np.int16(_TAKE_STEP)))
+        sound = centres.dtype == np.int16 and takes.dtype == np.int8 and len(centres) == 2
+        voices = np.vstack((centres, takes.astype(np.int16) * _TAKE_STEP))
         if not sound or voices.shape[1:] != (VOICE_SIZE,) or not 0 < len(takes) <= _KEPT_TAKES:
             raise ValueError("its voice model is malformed")
         if np.square(voices, dtype=np.int64).sum(axis=1).max() > _DOT_BOUND:

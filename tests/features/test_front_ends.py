@@ -85,3 +85,18 @@ def test_a_room_decays_as_asked_and_is_a_convolution():
     assert np.allclose(
         rooms.reverberate(sound, response), np.convolve(sound, response)[: len(sound)], atol=1e-5
     )
+
+
+def test_a_faint_stray_sound_is_dropped_and_a_word_after_a_pause_is_kept():
+    flags, level_q2 = np.zeros(120, bool), np.full(120, -300)
+    for start, stop, loudness_q2 in ((2, 9, -220), (30, 60, -100), (64, 67, -220), (90, 100, -130)):
+        flags[start:stop], level_q2[start:stop] = True, loudness_q2
+    assert speech.utterances(speech.without_strays(flags, level_q2, 20), 20) == [(30, 100)]
+
+
+def test_a_span_is_completed_through_its_fading_ends_and_not_into_the_next_word():
+    level_q2 = np.array([-300, -200, -150, -100, -100, -120, -160, -200, -110, -100])
+    flags = level_q2 > -250
+    assert speech.completed(speech.Span(3, 5), flags, level_q2, 10) == (1, 8)
+    assert speech.completed(speech.Span(3, 5), flags, level_q2, 1) == (2, 6)
+    assert speech.completed(speech.Span(0, 10), flags, level_q2, 10) == (0, 10)
