@@ -16,25 +16,25 @@ from tools.calibration.groups import Group, Terms
 
 PHRASE_TERMS = ("hmm", "worst_stretch", "worst_of_sentence", "own_hmm", "source_model", "length")
 VOICE_TERMS = (
-    *(
-        "voice",
-        "voice_in_rooms",
-        "rooms_by_drop",
-        "among_takes",
-        "cohort_of_test",
-        "cohort_of_owner",
-    ),
-    *(
-        "hmm",
-        "own_hmm",
-        "length",
-        "contrast",
-        "contrast_drop",
-        "damage",
-        "voice_by_drop",
-        "narrow_band",
-    ),
-    *("channel", "colour", "strong_channel", "agreement", "few_takes"),
+    "voice",
+    "voice_in_rooms",
+    "rooms_by_drop",
+    "among_takes",
+    "cohort_of_test",
+    "cohort_of_owner",
+    "hmm",
+    "own_hmm",
+    "length",
+    "contrast",
+    "contrast_drop",
+    "damage",
+    "voice_by_drop",
+    "narrow_band",
+    "channel",
+    "colour",
+    "strong_channel",
+    "agreement",
+    "few_takes",
 )
 ALLOWANCE = 0.8  # of each promised share: a real room can be worse than any simulated one
 _WRONG_PHRASES_IN = 0.007  # where 0.01 is promised

@@ -34,11 +34,9 @@ class Renditions:
         said = np.bincount(corpus.speaker + 1, length)[corpus.speaker + 1]
         unused = np.isin(corpus.speaker, [NO_SPEAKER, *held_out.speakers(corpus)])
         self.weight = np.where(unused, 0, length / np.sqrt(said))
-        self._running_weight = self.weight.cumsum()
 
     def any_clips(self, count: int, rng: np.random.Generator) -> Ints:
-        drawn = rng.random(count) * self._running_weight[-1]
-        return np.asarray(self._running_weight.searchsorted(drawn, "right"))
+        return rng.choice(len(self.weight), count, p=self.weight / self.weight.sum())
 
     def inputs(self, copy: Ints, frame: Ints, place: Ints, rng: np.random.Generator) -> Int16:
         """What the encoder reads of each row's `frame`s in its `copy`: (rows, frames, INPUTS).
