@@ -28,9 +28,9 @@ def product(left: Whole, right: Whole, bound: int) -> Whole:
     return result
 
 
-def divide(numerator: Ints, denominator: "Ints | int") -> Ints:
+def divide(numerator: "Ints | int", denominator: "Ints | int") -> Ints:
     """Division by a positive number, rounded to the nearest."""
-    return (numerator + denominator // 2) // denominator
+    return np.asarray((numerator + (denominator >> 1)) // denominator)
 
 
 def square_root(values: Whole) -> Ints:
@@ -41,7 +41,8 @@ def square_root(values: Whole) -> Ints:
 def ln_q16(values: Whole) -> Ints:
     """Natural logarithm of positive whole numbers, within 0.001."""
     mantissa, exponent = np.frexp(values)
-    return np.asarray(_LN_Q16[(mantissa * 2048).astype(np.intp) - 1024] + exponent * LN2_Q16)
+    entry = (mantissa * 2048).astype(np.intp)  # from 1024, which wraps to the table's first
+    return np.asarray(_LN_Q16.take(entry, mode="wrap") + exponent * LN2_Q16)
 
 
 def decay_q15(values_q8: Ints) -> Ints:
@@ -75,5 +76,5 @@ def sigmoid_q8(logits_q8: Ints) -> Ints:
 def rescale(vectors: Whole, length: int) -> Ints:
     """Each vector along the last axis, brought to about `length`. Entries are under 2**20."""
     whole = vectors.astype(np.int64)
-    norms = square_root(np.einsum("...i,...i", whole, whole))[..., None] + 1
+    norms = square_root(whole[..., None, :] @ whole[..., None])[..., 0] + 1
     return (whole * ((length << 32) // norms) + (1 << 31)) >> 32

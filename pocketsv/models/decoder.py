@@ -5,7 +5,7 @@ With `c` the running sum of a state's frame scores, the best path whose state `s
 Each table entry keeps the winning `d`, or `t - d`, in its low bits, so the maximum finds both.
 """
 
-import itertools
+from operator import sub
 from typing import NamedTuple
 
 import numpy as np
@@ -13,12 +13,13 @@ import numpy as np
 from pocketsv import cost
 from pocketsv.arrays import Ints
 
-UNREACHABLE = -(1 << 22)
+UNREACHABLE = -(1 << 19)
 SKIP_PENALTY_Q8 = 512
-SCORE_LIMIT_Q8 = 1 << 14
+SCORE_LIMIT_Q8 = 1 << 12  # so that 25 states, or twice UNREACHABLE, fit int32 above the low bits
 MOST_FRAMES = 63  # in a state that is scored by its mean
-_DURATION_BITS, _TIME_BITS = 6, 16
-_HIGH_BITS = np.array(~MOST_FRAMES, np.int32)
+_DURATION_BITS, _TIME_BITS = 10, 16
+_HIGH_BITS = np.array(-1 << _DURATION_BITS, np.int32)
+_FLOOR = np.int32(UNREACHABLE << _DURATION_BITS)
 
 
 class Path(NamedTuple):
@@ -39,16 +40,18 @@ def viterbi(scores_q8: Ints, optional: int = 0) -> Path:
     np.cumsum(scores_q8, axis=1, dtype=np.int64, out=running[:, 1:])
     running <<= _TIME_BITS
     entry = np.arange(frames + 1) - running
-    table = np.full((states + 1, frames + 1), UNREACHABLE << 38, np.int64)
+    table = np.full((states + 1, frames + 1), UNREACHABLE << 41, np.int64)
     table[0, 0] = 0
     for state in range(states):
         least = int(optional <= state < states - optional)
         best = np.maximum.accumulate((table[state] & (-1 << _TIME_BITS)) + entry[state])
         np.add(best[: frames + 1 - least], running[state, least:], out=table[state + 1, least:])
-    edges = [frames]
+    edges, totals_q8 = [frames], []
     for state in range(states, 0, -1):
-        edges.append(table.item(state, edges[-1]) & ((1 << _TIME_BITS) - 1))
-    return _path(table, edges[::-1], _TIME_BITS)
+        total_q8, start = divmod(table.item(state, edges[-1]), 1 << _TIME_BITS)
+        edges.append(start)
+        totals_q8.append(total_q8)
+    return _path(edges, totals_q8)
 
 
 class Durations:
@@ -59,9 +62,8 @@ class Durations:
         frames = np.arange(max(self.longest) + 1, dtype=np.int32)[:, None]
         allowed = (least.T[:, None] <= frames) & (frames <= most.T[:, None])
         # (states, durations, models, 1): the duration itself, far below zero where it is barred.
-        self.tags = np.where(allowed, frames, UNREACHABLE << _DURATION_BITS).astype(np.int32)[
-            ..., None
-        ]
+        self.tags = np.where(allowed, frames, _FLOOR).astype(np.int32)[..., None]
+        self.tags[:, 0] -= SKIP_PENALTY_Q8 << _DURATION_BITS
         self.inverse_q10 = (1024 // np.maximum(frames, 1)).astype(np.int32)[..., None]
 
 
@@ -75,38 +77,41 @@ def find(scores_q8: Ints, durations: Durations) -> list[Path]:
     states, models, frames = scores_q8.shape
     reach, width = len(durations.inverse_q10) - 1, (frames + 1) * models
     cost.charge(2 * width * sum(durations.longest))
-    floor = np.int32(UNREACHABLE << _DURATION_BITS)
-    running = np.zeros((states, models, reach + frames + 1), np.int32)
-    np.cumsum(scores_q8, axis=2, dtype=np.int32, out=running[..., reach + 1 :])
-    totals = np.full(
-        (states + 1, models, reach + frames + 1), floor
-    )  # the table, less its low bits
-    table, now = np.zeros((states + 1, models, frames + 1), np.int32), totals[..., reach:]
-    now[0] = 0
-    earlier, before = _delayed(running, reach), _delayed(totals, reach)
-    together = max((1 << 15) // ((reach + 1) * width), 1)  # states whose gains fit the cache
+    # Sums of each state's scores, and the table less its low bits. Both begin before the frames.
+    running, totals = np.zeros((2, states + 1, models, reach + frames + 1), np.int32)
+    np.add.accumulate(scores_q8, 2, np.int32, running[:-1, :, reach + 1 :])
+    running[:-1, :, reach - 1] = -scores_q8[..., 0]  # so a skip before any frame scores the first
+    totals[..., :reach] = _FLOOR
+    table, now = np.empty((states, models, frames + 1), np.int32), totals[1:, :, reach:]
+    earlier, before = _delayed(running[:-1], reach), _delayed(totals, reach)
+    together = max((1 << 16) // ((reach + 1) * width), 1)  # states whose gains fit the cache
     for first in range(0, states, together):
         group = slice(first, first + together)
         options = max(durations.longest[group]) + 1
-        gains = earlier[group, :1] - earlier[group, :options]
+        gains = earlier[group, :options].copy()  # numpy copies short rows faster than it subtracts
+        np.subtract(gains[:, :1].copy(), gains, gains)
         gains *= durations.inverse_q10[:options]
-        gains >>= 10
-        np.subtract(scores_q8[group], SKIP_PENALTY_Q8, gains[:, 0, :, 1:])
-        gains[:, 0, :, 0] = gains[:, 0, :, 1]
-        gains <<= _DURATION_BITS
+        gains &= _HIGH_BITS
+        gains[:, 0] = gains[:, 1]
         gains += durations.tags[group, :options]
-        steps = gains, before[group, :options], table[first + 1 :], now[first + 1 :]
+        steps = gains, before[group, :options], table[group], now[group]
         for gain, so_far, best, total in zip(*steps, strict=False):
             gain += so_far
-            np.maximum.reduce(gain, out=best, initial=floor)
+            np.maximum.reduce(gain, out=best, initial=_FLOOR)
             np.bitwise_and(best, _HIGH_BITS, total)
-    paths = []
-    for model, end in enumerate(now[-1].argmax(axis=1).tolist()):
-        own, edges = table[:, model], [end]
-        for state in range(states, 0, -1):
-            edges.append(max(edges[-1] - (own.item(state, edges[-1]) & MOST_FRAMES), 0))
-        paths.append(_path(own, edges[::-1], _DURATION_BITS))
-    return paths
+    ends = now[-1].argmax(axis=1).tolist()
+    return [_traced(table[:, model], end) for model, end in enumerate(ends)]
+
+
+def _traced(table: Ints, edge: int) -> Path:
+    entries, edges, totals_q8 = table.data, [edge], []
+    for state in range(len(table) - 1, -1, -1):
+        entry: int = entries[state, edge]
+        if (edge := edge - (entry & MOST_FRAMES)) < 0:
+            edge = 0
+        edges.append(edge)
+        totals_q8.append(entry >> _DURATION_BITS)
+    return _path(edges, totals_q8)
 
 
 def _delayed(rows: Ints, reach: int) -> Ints:
@@ -117,6 +122,7 @@ def _delayed(rows: Ints, reach: int) -> Ints:
     return np.ndarray(shape, rows.dtype, rows, reach * frame, (row, -frame, model, frame))
 
 
-def _path(table: Ints, edges: list[int], bits: int) -> Path:
-    totals = [table.item(state, edge) >> bits for state, edge in enumerate(edges)]
-    return Path(totals[-1], edges, [b - a for a, b in itertools.pairwise(totals)])
+def _path(edges: list[int], totals_q8: list[int]) -> Path:
+    """Both lists run from the last state to the first."""
+    totals_q8.reverse()
+    return Path(totals_q8[-1], edges[::-1], list(map(sub, totals_q8, [0, *totals_q8])))

@@ -1,6 +1,6 @@
 """The one mixture fit: K-means and EM, for HMM states, GMMs and the shallow source model."""
 
-from functools import reduce
+from functools import lru_cache, reduce
 from operator import add
 from typing import NamedTuple
 
@@ -12,6 +12,7 @@ from pocketsv.models.gaussians import Mixtures
 
 _SUM_BOUND = 1 << 46  # shares up to 2**8, terms up to 2**14, and 2**24 frames
 _CELLS_PER_BLOCK = 1 << 16  # bounds the components x frames temporaries
+_one_hot = lru_cache(maxsize=8)(np.eye)
 
 
 class Shape(NamedTuple):
@@ -22,42 +23,27 @@ class Shape(NamedTuple):
     tied: bool = False
 
 
-def kmeans(terms: Whole, state: Ints, shape: Shape, passes: int = 4) -> Mixtures:
-    """Cluster each state's frames. `state` names each frame's state; each state has a frame."""
-    dimensions = terms.shape[1] // 2
-    frames = terms[:, dimensions:-1]
-    counts = np.bincount(state, minlength=shape.states)
-    wanted = np.minimum(np.maximum(counts // shape.least_frames, 1), shape.components)
-    index = np.arange(shape.components)[:, None]
-    # Seeds are spread evenly through the state's frames: as good as random, and repeatable.
-    rank = np.minimum((2 * index + 1) * counts // (2 * wanted), counts - 1)
-    means = frames[np.argsort(state, kind="stable")[counts.cumsum() - counts + rank]]
-    used = index < wanted
-    for done in range(1, passes + 1):
-        sums: Whole = reduce(
-            add,
-            (
-                _cluster_sums(terms[block], state[block], means, used)
-                for block in _blocks(len(terms), used.size)
-            ),
-        )
-        sizes = sums[..., -1]
-        if done < passes:
-            used = (sizes >= shape.least_frames) | (index == sizes.argmax(axis=0))
-            means = sums[..., dimensions:-1] // np.maximum(sizes, 1)[..., None]
-    return estimate(sums.astype(np.int64), shape)
+def cluster_sums(terms: Whole, shape: Shape, passes: int) -> Whole:
+    """K-means on one state's frames. Gives each cluster's sum of terms: (clusters, 2d + 1)."""
+    count = min(len(terms) // shape.least_frames, shape.components)
+    if count < 2:
+        return np.asarray(terms.sum(axis=0, keepdims=True))
+    frame = slice(terms.shape[1] // 2, -1)
+    # Seeds are spread evenly through the frames: as good as random, and repeatable.
+    seeds = terms.take([(2 * n + 1) * len(terms) // (2 * count) for n in range(count)], axis=0)
+    sums = _nearest_sums(terms, frame, seeds[:, frame])
+    for _ in range(passes - 1):
+        sums = sums[sums[:, -1] >= shape.least_frames]
+        sums = _nearest_sums(terms, frame, sums[:, frame] // sums[:, -1:])
+    return sums
 
 
-def _cluster_sums(terms: Whole, state: Ints, means: Whole, used: Whole) -> Whole:
-    components, states, dimensions = means.shape
-    flat = means.reshape(-1, dimensions)
-    reach = np.where(used.ravel(), np.einsum("ij,ij->i", flat, flat), 1 << 30)
-    distance = reach - 2 * fixed.product(terms[:, dimensions:-1], flat.T, _SUM_BOUND)
-    time = np.arange(len(terms))
-    nearest = distance.reshape(-1, components, states)[time, :, state].argmin(axis=1)
-    member = np.zeros((components * states, len(terms)))
-    member[nearest * states + state, time] = 1
-    return fixed.product(member, terms, _SUM_BOUND).reshape(components, states, -1)
+def _nearest_sums(terms: Whole, frame: slice, means: Whole) -> Whole:
+    reach, one_hot, sums = (means * means).sum(axis=1) / 2, _one_hot(len(means)), []
+    for block in _blocks(terms, len(means)):
+        nearest = (fixed.product(block[:, frame], means.T, _SUM_BOUND) - reach).argmax(axis=1)
+        sums.append(fixed.product(one_hot.take(nearest, axis=1), block, _SUM_BOUND))
+    return reduce(add, sums)
 
 
 def expected_sums_q8(model: Mixtures, terms: Whole, in_state_q8: "Ints | int" = 0) -> Ints:
@@ -83,17 +69,17 @@ def estimate(sums: Ints, shape: Shape) -> Mixtures:
 
 
 def fit_gmm(terms: Whole, shape: Shape, kmeans_passes: int, em_passes: int) -> Mixtures:
-    model = kmeans(terms, np.zeros(len(terms), np.intp), shape, kmeans_passes)
+    model = estimate(cluster_sums(terms, shape, kmeans_passes).astype(np.int64)[:, None], shape)
     for _ in range(em_passes):
-        blocks = _blocks(len(terms), shape.components)
-        model = estimate(np.asarray(sum(expected_sums_q8(model, terms[b]) for b in blocks)), shape)
+        blocks = _blocks(terms, shape.components)
+        model = estimate(reduce(add, (expected_sums_q8(model, block) for block in blocks)), shape)
     return model
 
 
 def mean_score_q8(gmm: Mixtures, terms: Whole) -> int:
     """Log-likelihood for each frame, on average, under a one-state model."""
-    blocks = _blocks(len(terms), len(gmm.means))
-    return sum(int(gmm.scores_q8(terms[b]).sum(dtype=np.int64)) for b in blocks) // len(terms)
+    blocks = _blocks(terms, len(gmm.means))
+    return sum(int(gmm.scores_q8(block).sum(dtype=np.int64)) for block in blocks) // len(terms)
 
 
 def variance_floor(terms: Whole, divisor: int) -> Ints:
@@ -102,6 +88,6 @@ def variance_floor(terms: Whole, divisor: int) -> Ints:
     return np.asarray(np.maximum(whole.variances[0, 0] // divisor, 4))
 
 
-def _blocks(frames: int, components: int) -> list[slice]:
+def _blocks(terms: Whole, components: int) -> list[Whole]:
     size = max(_CELLS_PER_BLOCK // components, 256)
-    return [slice(first, first + size) for first in range(0, frames, size)]
+    return [terms[first : first + size] for first in range(0, len(terms), size)]

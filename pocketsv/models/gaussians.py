@@ -17,9 +17,8 @@ _SCORE_BOUND = 1 << 43
 def terms_of(frames: Ints) -> Whole:
     """[x**2, x, 1] for frames within int8: all that scoring and fitting need. (frames, 2d + 1)."""
     count, dimensions = frames.shape
-    terms = np.ones((count, 2 * dimensions + 1))
-    terms[:, dimensions:-1] = frames
-    np.square(terms[:, dimensions:-1], out=terms[:, :dimensions])
+    terms, whole = np.empty((count, 2 * dimensions + 1)), frames.astype(np.float64)
+    terms[:, :dimensions], terms[:, dimensions:-1], terms[:, -1] = whole * whole, whole, 1
     return terms
 
 
@@ -35,6 +34,17 @@ class Mixtures:
     def reversed(self) -> "Mixtures":
         return Mixtures(self.means[:, ::-1], self.variances[:, ::-1], self.weights_q15[:, ::-1])
 
+    @classmethod
+    def side_by_side(cls, *models: "Mixtures") -> "Mixtures":
+        """Each component of each model as a state of its own, so that one product scores all."""
+        dimensions = models[0].means.shape[-1]
+        parts = [(m.means, np.broadcast_to(m.variances, m.means.shape)) for m in models]
+        means, variances = (
+            np.concatenate(each, axis=None).reshape(1, -1, dimensions)
+            for each in zip(*parts, strict=True)
+        )
+        return cls(means, variances, np.concatenate([m.weights_q15 for m in models], None)[None])
+
     def component_scores_q8(self, terms: Whole) -> Ints:
         """Weighted log-density of each frame: (components, states, frames)."""
         scores_q8 = fixed.product(self._coefficients_q8, terms.T, _SCORE_BOUND)
@@ -49,15 +59,16 @@ class Mixtures:
         """Whole numbers in q20. A power of two rescales them without costing exactness."""
         dimensions = self.means.shape[-1]
         variances = self.variances.astype(np.int64)
-        half_precision_q20 = fixed.divide(np.asarray(1 << 19), variances)
+        half_precision_q20 = fixed.divide(1 << 19, variances)
         pull_q20 = half_precision_q20 * self.means
         volume_q16 = fixed.ln_q16(variances).sum(axis=-1) + dimensions * _LN_TAU_Q16
         weight_q16 = fixed.ln_q16(np.maximum(self.weights_q15, 1)) - 15 * fixed.LN2_Q16
         constant_q20 = (weight_q16 << 4) - (volume_q16 << 3) - (pull_q20 * self.means).sum(axis=-1)
+        constant_q20[self.weights_q15 <= 0] = _ABSENT_Q20
         coefficients_q20 = np.empty((*self.weights_q15.shape, 2 * dimensions + 1))
         coefficients_q20[..., :dimensions] = -half_precision_q20
-        coefficients_q20[..., dimensions:-1] = 2 * pull_q20
-        coefficients_q20[..., -1] = np.where(self.weights_q15 > 0, constant_q20, _ABSENT_Q20)
+        coefficients_q20[..., dimensions:-1] = pull_q20 + pull_q20
+        coefficients_q20[..., -1] = constant_q20
         return coefficients_q20.reshape(-1, 2 * dimensions + 1) / 4096
 
     def to_arrays(self, name: str) -> dict[str, Ints]:

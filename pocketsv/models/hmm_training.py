@@ -9,6 +9,8 @@ from pocketsv.arrays import Ints, Whole
 from pocketsv.models import decoder, fitting
 from pocketsv.models.gaussians import Mixtures
 
+_KMEANS_PASSES = 4
+
 
 def even_edges(frames: int, states: int) -> Ints:
     return np.arange(states + 1) * frames // states
@@ -24,8 +26,12 @@ def fit_states(
         time = np.arange(lengths.sum()) + np.repeat(edge[:-1] + lengths - lengths.cumsum(), lengths)
         frames.append(terms[np.minimum(time, len(terms) - 1)])
         states.append(np.repeat(np.arange(shape.states), lengths))
-    passes = 1 if shape.components == 1 else 4
-    return fitting.kmeans(np.concatenate(frames), np.concatenate(states), shape, passes)
+    terms, state_of = np.concatenate(frames), np.concatenate(states)
+    sums = np.zeros((shape.components, shape.states, terms.shape[1]), np.int64)
+    for state in range(shape.states):
+        clusters = fitting.cluster_sums(terms[state_of == state], shape, _KMEANS_PASSES)
+        sums[: len(clusters), state] = clusters
+    return fitting.estimate(sums, shape)
 
 
 def train(takes: Sequence[Whole], shape: fitting.Shape, em_passes: int) -> Mixtures:
@@ -53,7 +59,7 @@ def forward_q8(scores_q8: Ints) -> Ints:
     """ln P(frames up to t, state at t), for (..., states, frames)."""
     cost.charge(4 * scores_q8.size)
     by_frame = np.moveaxis(scores_q8, -1, 0)
-    table = np.full((*by_frame.shape[:-1], by_frame.shape[-1] + 1), decoder.UNREACHABLE << 16)
+    table = np.full((*by_frame.shape[:-1], by_frame.shape[-1] + 1), decoder.UNREACHABLE << 19)
     table[0, ..., 1] = by_frame[0, ..., 0]
     for time in range(1, len(by_frame)):
         stay_or_step = np.array((table[time - 1, ..., 1:], table[time - 1, ..., :-1]))

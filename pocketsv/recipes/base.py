@@ -57,15 +57,16 @@ class Recipe(ABC, Generic[Model]):
 
     def __init__(self, **options: Any) -> None:
         self.options = options
+        self._text = f"{type(self).__name__}({', '.join(f'{k}={v!r}' for k, v in options.items())})"
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, type(self)) and repr(self) == repr(other)
+        return isinstance(other, type(self)) and self._text == other._text
 
     def __hash__(self) -> int:
-        return hash(repr(self))
+        return hash(self._text)
 
     def __repr__(self) -> str:
-        return f"{type(self).__name__}({', '.join(f'{k}={v!r}' for k, v in self.options.items())})"
+        return self._text
 
     @abstractmethod
     def identity(self) -> str:

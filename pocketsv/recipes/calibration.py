@@ -4,6 +4,7 @@ import json
 from bisect import bisect_left
 from collections.abc import Mapping, Sequence
 from functools import cache
+from operator import itemgetter, mul
 from typing import Any
 
 import numpy as np
@@ -20,8 +21,8 @@ def load(recipe: str) -> dict[str, Any]:
 
 
 def weighed_q8(weights_q12: Mapping[str, int], terms_q8: Mapping[str, int]) -> int:
-    values_q8 = {"bias": 256, **terms_q8}
-    return sum(weight_q12 * values_q8[name] for name, weight_q12 in weights_q12.items()) >> 12
+    values_q8 = itemgetter(*weights_q12)({**terms_q8, "bias": 256})
+    return int(sum(map(mul, weights_q12.values(), values_q8))) >> 12
 
 
 def threshold_q8(measured_q8: Sequence[int], false_accept: float) -> int:

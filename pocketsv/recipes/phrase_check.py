@@ -28,20 +28,21 @@ _PAUSE_SLACK_FRAMES = 8  # more for each state that is a pause
 
 class PhraseModel:
     def __init__(self, arrays: Mapping[str, Ints]) -> None:
-        self.customer, self.anti, self.silence = (
+        customer, anti, quiet = (
             Mixtures.from_arrays(arrays, name, encoder.PHRASE_SIZE)
             for name in ("customer", "anti", "silence")
         )
         durations, own_q8 = arrays["durations"], arrays["own_scores"]
         sound = (
-            (self.customer.states, self.anti.states, self.silence.states)
-            == (STATES, 1, silence.STATES)
+            (customer.weights_q15.shape, anti.weights_q15.shape, quiet.states)
+            == ((1, STATES), (1, 1), silence.STATES)
             and (durations.shape, own_q8.shape) == ((2, STATES), (STATES,))
             and 0 <= durations.min() <= durations.max() <= decoder.MOST_FRAMES
             and (durations[0] < durations[1]).all()
         )
         if not sound:
             raise ValueError("its phrase model is malformed")
+        self.sounds = Mixtures.side_by_side(customer, anti, quiet)
         self.least, self.most = durations.astype(np.int32)
         usual_frames = min(max(int(arrays["frames"].item()), 1), int(self.most.sum()))
         self.usual_frames = usual_frames
@@ -55,6 +56,7 @@ class PhraseModel:
         beyond = min(max(usual_frames - _MOST_CREDITED_FRAMES, 0), 2 * _WORD_FRAMES)
         self.sentence_q8 += 320 * beyond // _WORD_FRAMES
         self.own_q8: list[int] = own_q8.tolist()  # each state's score on the takes themselves
+        self.own_hmm_q8 = sum(self.own_q8) // STATES
         credited = min(usual_frames, _MOST_CREDITED_FRAMES)
         self.length_q8 = int(fixed.ln_q16(np.array([credited]))[0]) >> 8
 
@@ -62,7 +64,7 @@ class PhraseModel:
         """Frames that say the phrase just as it was enrolled."""
         edges = np.append(0, self.most.cumsum()) * self.usual_frames // self.most.sum()
         rows = np.zeros((self.usual_frames, encoder.PHRASE.stop), np.int16)
-        rows[:, encoder.PHRASE] = self.customer.means[0].repeat(np.diff(edges), axis=0)
+        rows[:, encoder.PHRASE] = self.sounds.means[0, :STATES].repeat(np.diff(edges), axis=0)
         return rows
 
 
@@ -105,7 +107,7 @@ def train(takes: Sequence[Take], echoes: Sequence[Int16]) -> dict[str, Ints]:
         arrays |= {**customer.to_arrays("customer"), "durations": _durations(takes, edges, slack)}
         model = PhraseModel(arrays)
         bounds = decoder.Durations(model.least[None], model.most[None])
-        paths = [decoder.find(_evidence_q8(model, own)[0][:, None], bounds)[0] for own in terms]
+        paths = [decoder.find(_evidence_q8([model], own)[0], bounds)[0] for own in terms]
         edges = np.array(
             [p.edges if _fits(p) else old for p, old in zip(paths, edges, strict=True)]
         )
@@ -138,28 +140,33 @@ def find(
     `cut` says whether the recording begins, or ends, in speech, as a push-to-talk button leaves it.
     The first or last few states may then lie in imagined frames beyond it, for a fair score.
     """
-    terms = terms_from(rows)
-    before, after = (_UNHEARD_FRAMES * end for end in cut)
-    evidence_q8 = np.full((STATES, len(models), before + len(rows) + after), _LOWEST_Q8, np.int32)
-    heard, backgrounds_q8 = slice(before, before + len(rows)), []
+    evidence_q8, backgrounds_q8 = _evidence_q8(models, terms_from(rows))
+    if any(cut):
+        paths = _paths_of_cut(models, evidence_q8, *(_UNHEARD_FRAMES * end for end in cut))
+    else:
+        paths = decoder.find(evidence_q8, _bounds_of(tuple(models)))
+    return list(map(_describe, models, paths, backgrounds_q8.tolist()))
+
+
+def _paths_of_cut(
+    models: Sequence[PhraseModel], heard_q8: Ints, before: int, after: int
+) -> list[decoder.Path]:
+    count = heard_q8.shape[-1]
+    evidence_q8 = np.full((STATES, len(models), before + count + after), _LOWEST_Q8, np.int32)
+    evidence_q8[..., before : before + count] = heard_q8
     for index, model in enumerate(models):
-        evidence_q8[:, index, heard], background_q8 = _evidence_q8(model, terms)
-        backgrounds_q8.append(background_q8)
-        if before or after:
-            fair_q8 = min(max(sum(model.own_q8) * 5 // (6 * STATES), 0), _HIGHEST_Q8)
-            evidence_q8[: model.unheard_states, index, :before] = fair_q8
-            evidence_q8[-model.unheard_states :, index, heard.stop :] = fair_q8
-    paths = decoder.find(evidence_q8, _bounds_of(tuple(models)))
-    if before or after:
-        paths = [
-            p._replace(edges=[min(max(e - before, 0), len(rows)) for e in p.edges]) for p in paths
-        ]
-    return [_describe(*each) for each in zip(models, paths, backgrounds_q8, strict=True)]
+        fair_q8 = min(max(sum(model.own_q8) * 5 // (6 * STATES), 0), _HIGHEST_Q8)
+        evidence_q8[: model.unheard_states, index, :before] = fair_q8
+        evidence_q8[-model.unheard_states :, index, before + count :] = fair_q8
+    return [
+        path._replace(edges=[min(max(edge - before, 0), count) for edge in path.edges])
+        for path in decoder.find(evidence_q8, _bounds_of(tuple(models)))
+    ]
 
 
 def source_q8(rows: Int16) -> int:
     """The shallow source model's score of the speech in `rows`."""
-    speech = rows[rows[:, encoder.SPEECH] > 0]
+    speech = rows.compress(rows[:, encoder.SPEECH] > 0, axis=0)
     terms = terms_from(speech if len(speech) else rows)
     return shallow_source.score_q8(terms, _VARIANCE_FLOOR, em_passes=0)
 
@@ -171,12 +178,20 @@ def _bounds_of(models: tuple[PhraseModel, ...]) -> decoder.Durations:
     )
 
 
-def _evidence_q8(model: PhraseModel, terms: Whole) -> tuple[Ints, Ints]:
-    """How far each state beats the anti-model or silence, at each frame; and their own score."""
-    silence_q8 = model.silence.component_scores_q8(terms).max(axis=(0, 1))
-    background_q8 = np.maximum(model.anti.scores_q8(terms)[0], silence_q8)
-    evidence_q8 = model.customer.scores_q8(terms) - background_q8
-    return evidence_q8.clip(np.int32(_LOWEST_Q8), np.int32(_HIGHEST_Q8)), background_q8
+def _evidence_q8(models: Sequence[PhraseModel], terms: Whole) -> tuple[Ints, Ints]:
+    """How far each state beats the anti-model or silence: (states, models, frames).
+
+    Also the score of the best of those: (models, frames).
+    """
+    evidence_q8 = np.empty((STATES, len(models), len(terms)), np.int32)
+    backgrounds_q8 = np.empty_like(evidence_q8[0])
+    for index, model in enumerate(models):
+        scores_q8 = model.sounds.component_scores_q8(terms)[0]
+        evidence_q8[:, index] = scores_q8[:STATES]
+        np.maximum.reduce(scores_q8[STATES:], out=backgrounds_q8[index])
+    evidence_q8 -= backgrounds_q8
+    evidence_q8.clip(np.int32(_LOWEST_Q8), np.int32(_HIGHEST_Q8), evidence_q8)
+    return evidence_q8, backgrounds_q8
 
 
 def _fits(path: decoder.Path) -> bool:
@@ -187,21 +202,21 @@ def _state_scores_q8(path: decoder.Path) -> list[int]:
     return path.state_scores_q8 if _fits(path) else [_LOWEST_Q8] * STATES
 
 
-def _describe(model: PhraseModel, path: decoder.Path, background_q8: Ints) -> Found:
+def _describe(model: PhraseModel, path: decoder.Path, background_q8: list[int]) -> Found:
     edges = (
         path.edges if _fits(path) else [len(background_q8) * s // STATES for s in range(STATES + 1)]
     )
     scores_q8 = _state_scores_q8(path)
     shortfall_q8 = [0, *accumulate(map(sub, scores_q8, model.own_q8))]
     worst_q8 = min(map(sub, shortfall_q8[_STRETCH:], shortfall_q8)) // _STRETCH
-    stretch = background_q8[max(min(edges[0], edges[-1] - 1), 0) : max(edges[-1], 1)].tolist()
+    stretch = background_q8[max(min(edges[0], edges[-1] - 1), 0) : max(edges[-1], 1)]
     return Found(
         edges,
         {
             "hmm": sum(scores_q8) // STATES,
             "worst_stretch": worst_q8,
             "worst_of_sentence": worst_q8 * model.sentence_q8 >> 8,
-            "own_hmm": sum(model.own_q8) // STATES,
+            "own_hmm": model.own_hmm_q8,
             "length": model.length_q8,
         },
         sum(stretch) // len(stretch),

@@ -127,7 +127,8 @@ def judge(
         return Verdict(Decision(Reason.NOBODY_ENROLLED))
     heard = dict(already_heard or {})
     found: dict[str, Match | None] = {}
-    for recipe, group in by_recipe(household).items():
+    groups = by_recipe(household)
+    for recipe, group in groups.items():
         if recipe.name not in heard:
             heard[recipe.name] = hearing.hear(recipe, sound)
         own = matches([household[name] for name in group], heard[recipe.name])
@@ -140,8 +141,10 @@ def judge(
         chances += 1  # a stranger's phrase is not recognised by all who share it
     share = false_accept / chances
 
+    thresholds = {recipe: recipe.threshold_q8(share) / 256 for recipe in groups}
+
     def margin(name: str) -> float:
-        return score_of(found[name]) - household[name].recipe.threshold_q8(share) / 256
+        return score_of(found[name]) - thresholds[household[name].recipe]
 
     ranked = sorted(in_play or found, key=margin, reverse=True)
     recipe, match = household[ranked[0]].recipe, found[ranked[0]]
