@@ -69,7 +69,7 @@ def telephone(row: Row) -> Sound:
 
 def phrase_ms(sound: Sound) -> tuple[int, int]:
     recipe = registry.choose("pocket")
-    start, stop = hearing.phrase_in(recipe, hearing.hear(recipe, sound)) or (0, 0)
+    start, stop = hearing.phrase_in(recipe, hearing.hear_take(recipe, sound)) or (0, 0)
     return start * recipe.frame_ms, stop * recipe.frame_ms
 
 

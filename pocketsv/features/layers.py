@@ -1,4 +1,4 @@
-"""Causal int8 convolutions, the parts of both shipped networks."""
+"""Causal int8 convolutions, the parts of both shipped networks. They step two frames at a time."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -10,20 +10,19 @@ from pocketsv.arrays import Ints, Whole
 
 FRAMES_PER_BLOCK = 256  # bounds the temporaries
 LOGIT_STEP_Q8 = 16  # speech-or-not and attention count sixteenths
-TOP, BOTTOM, _ZERO = np.float32(127), np.float32(-127), np.float32(0)
+TOP, BOTTOM, _ZERO = (np.array(limit, np.float32) for limit in (127, -127, 0))
 
 
 class Layer:
     """floor((x @ weights + bias) / 2**shift), clipped to int8; whole numbers carried in float32."""
 
     def __init__(self, name: str, settings: Mapping[str, Any], arrays: Mapping[str, Ints]) -> None:
-        self._taps, self._dilation, self.stride = (
-            settings[k] for k in ("taps", "dilation", "stride")
-        )
+        taps, dilation = settings["taps"], settings["dilation"]
         self._residual: bool = settings["residual"]
         self._lowest = _ZERO if settings["relu"] else BOTTOM
-        self.context: int = (self._taps - 1) * self._dilation
         weights, bias = arrays[f"{name}.weights"], arrays[f"{name}.bias"]
+        self.lead: Whole = np.zeros(((taps - 1) * dilation, len(weights) // taps), np.float32)
+        self._tapped = np.arange(FRAMES_PER_BLOCK // 2)[:, None] + np.arange(taps) * dilation
         self._bound = len(weights) * 127 * 127 + int(np.abs(bias).max())
         # A power of two for each output costs no exactness, so the shift rides in the weights.
         self._scale = np.ldexp(np.float32(1), -arrays[f"{name}.shift"])
@@ -42,38 +41,31 @@ class Layer:
         return weights
 
     def __call__(self, rows: Whole) -> Whole:
-        """`rows` begin with `context` earlier ones."""
-        count = len(rows) - self.context
-        taps = rows
-        if self._taps > 1:
-            firsts = range(0, self.context + 1, self._dilation)
-            taps = np.concatenate([rows[at : at + count : self.stride] for at in firsts], axis=1)
+        """`rows` begin with as many earlier ones as `lead` has."""
+        taps, context = rows, len(self.lead)
+        if context:
+            count = len(rows) - context
+            taps = rows.take(self._tapped[:count], axis=0).reshape(count, -1)
         output = fixed.product(taps, self._weights(), self._bound)
         output += self._bias
         np.floor(output, output)
-        output.clip(self._lowest, TOP, output)
         if self._residual:
-            output += rows[self.context :]
-            output.clip(_ZERO, TOP, output)
-        return output
+            output += rows[context:]
+        return output.clip(self._lowest, TOP, output)
 
 
 class Run:
     """Layers in a row, each remembering the rows that its next output needs."""
 
     def __init__(self, layers: list[Layer]) -> None:
-        """Before the first row there are zeros."""
-        self._layers = layers
-        self._held: list[Whole | None] = [None] * len(layers)
+        self._layers, self._held = layers, [layer.lead for layer in layers]
 
-    def feed(self, rows: Whole) -> Whole:
-        """Where a layer strides, an even number of rows, but for the last call."""
-        for index, layer in enumerate(self._layers):
-            if layer.context:
-                held = self._held[index]
-                if held is None:
-                    held = np.zeros((layer.context, rows.shape[1]), np.float32)
-                rows = np.concatenate((held, rows), dtype=np.float32)
-                self._held[index] = rows[-layer.context :].copy()
+    def feed(self, frames: Whole) -> Whole:
+        """A row for each pair of frames, of which there are at most FRAMES_PER_BLOCK."""
+        rows = frames.reshape(len(frames) // 2, -1)
+        for index, (layer, held) in enumerate(zip(self._layers, self._held, strict=True)):
+            if len(held):
+                rows = np.concatenate((held, rows))
+                self._held[index] = rows[-len(held) :].copy()
             rows = layer(rows)
         return rows

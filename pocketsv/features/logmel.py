@@ -10,9 +10,10 @@ from pocketsv.features import spectrum
 FRAME_MS = 20
 BANDS = 64
 INPUTS = BANDS + 2
-LEVEL_BANDS = 48  # those under 4 kHz, which audio of every rate has
+LEVEL_BANDS = 48  # a level is the mean of those under 4 kHz, which audio of every rate has
 SILENT_DB_Q1 = -320
 LIMIT_DB_Q1 = 90  # of any input to the encoder
+_LIMITS_DB_Q1 = np.int16(-LIMIT_DB_Q1), np.int16(LIMIT_DB_Q1)
 
 
 @lru_cache(maxsize=4)
@@ -26,8 +27,8 @@ def filter_bank(rate: int) -> spectrum.FilterBank:
     return spectrum.FilterBank(rate, window, weights.astype(np.float32))
 
 
-def band_stream(rate: int) -> spectrum.BandStream:
-    return spectrum.BandStream(filter_bank(rate), FRAME_MS)
+def band_stream(rate: int, lead: int = 0) -> spectrum.BandStream:
+    return spectrum.BandStream(filter_bank(rate), FRAME_MS, lead)
 
 
 def to_db_q1(powers: Floats) -> Int16:
@@ -48,15 +49,11 @@ def _decibel_table_q1() -> Int16:
     return np.asarray(np.rint(20 * np.log10(middles + 10 ** (SILENT_DB_Q1 / 20))), np.int16)
 
 
-def level_db_q2(bands_db_q1: Int16) -> Ints:
-    """Each frame's level: the mean of its lower bands."""
-    return np.asarray(bands_db_q1[..., :LEVEL_BANDS].sum(-1, np.int32) // (LEVEL_BANDS // 2))
-
-
 class Gain:
     """Causal gain. Each frame becomes its shape, its rise, and its depth under the recent peak."""
 
     def __init__(self) -> None:
+        self.level_db_q2: Ints = np.empty(0, np.int32)  # of the frames last fed
         self._last: tuple[Ints, Ints] | None = None  # level and peak
 
     def feed(self, bands_db_q1: Int16) -> Int16:
@@ -64,16 +61,15 @@ class Gain:
         inputs = np.empty((*bands_db_q1.shape[:-1], INPUTS), np.int16)
         if not inputs.size:
             return inputs
-        level_q2 = level_db_q2(bands_db_q1)
+        level_q2 = bands_db_q1[..., :LEVEL_BANDS].sum(-1, np.int32) // (LEVEL_BANDS // 2)
         last_level_q2, last_peak_q2 = self._last or (level_q2[..., :1], level_q2[..., :1])
         decay_q2 = np.arange(2, 2 * level_q2.shape[-1] + 1, 2)  # 25 dB a second
         peak_q2 = np.maximum.accumulate(np.maximum(level_q2 + decay_q2, last_peak_q2), -1)
         peak_q2 -= decay_q2
-        self._last = level_q2[..., -1:], peak_q2[..., -1:]
+        self.level_db_q2, self._last = level_q2, (level_q2[..., -1:], peak_q2[..., -1:])
 
         before_q2 = np.concatenate((last_level_q2, level_q2[..., :-1]), -1)
         np.subtract(bands_db_q1, (level_q2 >> 1).astype(np.int16)[..., None], inputs[..., :BANDS])
         inputs[..., BANDS] = level_q2 - before_q2
         inputs[..., BANDS + 1] = LIMIT_DB_Q1 - (peak_q2 - level_q2)
-        limit = np.int16(LIMIT_DB_Q1)
-        return inputs.clip(-limit, limit, inputs)
+        return inputs.clip(*_LIMITS_DB_Q1, inputs)

@@ -19,6 +19,7 @@ class FilterBank:
         self.rate, self.window, self.amplitudes = rate, window, amplitudes
         self.fft_size, self.dtype = fft_size(rate), weights.dtype
         self.bins, self.bands = weights.shape
+        self.averaging = np.full((len(window), 1), 1 / len(window), np.float32)
         # The FFT is normalised only because numpy then keeps it in single precision.
         weights = weights * (self.fft_size if amplitudes else self.fft_size**2)
         self.parts: list[tuple[slice, slice, Floats]] = []  # bands, the bins they reach, weights
@@ -27,6 +28,7 @@ class FilterBank:
             reached = np.flatnonzero(weights[:, bands].any(axis=1)).tolist() or [0]
             bins = slice(reached[0], reached[-1] + 1)
             self.parts.append((bands, bins, np.ascontiguousarray(weights[bins, bands], self.dtype)))
+        self.multiply_adds = sum(part.size for *_, part in self.parts)
 
 
 def fft_size(rate: int) -> int:
@@ -71,30 +73,32 @@ def filter_frames(bank: FilterBank, samples: Floats, starts: Ints) -> Floats:
     if not len(starts):
         return output
     cost.charge_fft(size, len(starts))
-    cost.charge(len(starts) * sum(weights.size for *_, weights in bank.parts))
+    cost.charge(len(starts) * bank.multiply_adds)
     samples = np.ascontiguousarray(samples, np.float32)
     windows = np.ndarray((len(samples) - width + 1, width), np.float32, samples, strides=(4, 4))
     block = _SAMPLES_PER_BLOCK // size
-    padded = np.zeros((min(block, len(starts)), size), np.float32)
     for first in range(0, len(starts), block):
         frames = windows[starts[first : first + block]]
-        frames -= np.einsum("ij->i", frames)[:, None] / np.float32(width)  # a DC offset
-        np.multiply(frames, bank.window, out=padded[: len(frames), :width])
-        spectrum = np.abs(np.fft.rfft(padded[: len(frames)], norm="forward")[:, : bank.bins])
+        frames -= frames @ bank.averaging  # a DC offset
+        frames *= bank.window
+        if width < size:  # numpy's own padding would transform one frame at a time
+            frames = np.hstack((frames, np.zeros((len(frames), size - width), np.float32)))
+        spectrum = np.abs(np.fft.rfft(frames, norm="forward")[:, : bank.bins])
         if not bank.amplitudes:
             spectrum *= spectrum
         for bands, bins, weights in bank.parts:
-            output[first : first + block, bands] = spectrum[:, bins] @ weights
+            np.matmul(spectrum[:, bins], weights, output[first : first + block, bands])
     return output
 
 
 class BandStream:
     """`filter_frames` every `frame_ms`, over audio that comes in chunks."""
 
-    def __init__(self, bank: FilterBank, frame_ms: int = 10) -> None:
+    def __init__(self, bank: FilterBank, frame_ms: int = 10, lead: int = 0) -> None:
+        """Frames count from `lead` samples before the audio. Those that early repeat its start."""
         self._bank, self._per_second = bank, 1000 // frame_ms
         self._pending: Floats = np.empty(0, np.float32)
-        self._pending_from = 0
+        self._pending_from = lead
         self._next_frame = 0
 
     def feed(self, samples: Floats) -> Floats:
@@ -102,9 +106,11 @@ class BandStream:
         if len(self._pending):
             samples = np.concatenate((self._pending, samples))
         last_start = self._pending_from + len(samples) - len(self._bank.window)
-        stop = max(((last_start + 1) * self._per_second - 1) // rate + 1, self._next_frame)
+        stop = self._next_frame
+        if last_start >= self._pending_from:
+            stop = ((last_start + 1) * self._per_second - 1) // rate + 1
         frames = np.arange(self._next_frame, stop + 1, dtype=np.int64)
-        starts = frames * rate // self._per_second - self._pending_from
+        starts = np.maximum(frames * rate // self._per_second - self._pending_from, 0)
         self._pending = samples[starts[-1] :].copy()
         self._pending_from += int(starts[-1])
         self._next_frame = stop

@@ -1,5 +1,6 @@
 """The one end-pointer, and speech detection by energy for recipes that have no encoder."""
 
+import re
 from typing import NamedTuple
 
 import numpy as np
@@ -32,15 +33,16 @@ class Span(NamedTuple):
         return Span(max(self.start - margin, 0), min(self.stop + margin, limit))
 
 
+def _runs(flags: Flags) -> list[tuple[int, int]]:
+    return [run.span() for run in re.finditer(b"\x01+", flags.tobytes())]
+
+
 def utterances(
     speech: Flags, frame_ms: int, pause_ms: int = PAUSE_MS, least_ms: int = _LEAST_UTTERANCE_MS
 ) -> list[Span]:
     """Runs of speech frames, without clicks, joined across pauses."""
-    padded = np.zeros(len(speech) + 2, bool)
-    padded[1:-1] = speech
-    changes = (padded[1:] != padded[:-1]).nonzero()[0].tolist()
     spans: list[Span] = []
-    for start, stop in zip(changes[::2], changes[1::2], strict=True):
+    for start, stop in _runs(speech):
         if (stop - start) * frame_ms < _CLICK_MS:
             continue
         if spans and (start - spans[-1].stop) * frame_ms < pause_ms:
@@ -78,12 +80,15 @@ def sure_frames(logits: Ints, level_db_q2: Ints) -> Flags:
 
     It hears no loudness, so what is far fainter than the speech is dropped here.
     """
-    likely, sure = logits > _LIKELY, logits > max(_SURE, 2 * int(logits.max(initial=0)) // 5)
-    if not sure.any():
+    sure = logits > max(_SURE, 2 * int(logits.max(initial=0)) // 5)
+    if not len(sure_db_q2 := level_db_q2[sure]):
         return sure
-    likely &= level_db_q2 > frames.percentile(level_db_q2[sure], 80) - _FAINT_DB_Q2
-    run = (~likely).cumsum()
-    return np.asarray(likely & (np.bincount(run[sure & likely], minlength=run[-1] + 1) > 0)[run])
+    likely = (logits > _LIKELY) & (level_db_q2 > frames.percentile(sure_db_q2, 80) - _FAINT_DB_Q2)
+    is_sure = sure.tolist()
+    for start, stop in _runs(likely):
+        if not any(is_sure[start:stop]):
+            likely[start:stop] = False
+    return likely
 
 
 def loud_frames(level_db_q2: Ints) -> Flags:

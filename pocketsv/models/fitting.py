@@ -24,10 +24,13 @@ class Shape(NamedTuple):
 
 
 def cluster_sums(terms: Whole, shape: Shape, passes: int) -> Whole:
-    """K-means on one state's frames. Gives each cluster's sum of terms: (clusters, 2d + 1)."""
-    count = min(len(terms) // shape.least_frames, shape.components)
-    if count < 2:
-        return np.asarray(terms.sum(axis=0, keepdims=True))
+    """K-means on one state's frames. Gives each cluster's sum of terms: (clusters, 2d + 1).
+
+    With no passes, the clusters are even stretches of time.
+    """
+    count = max(min(len(terms) // shape.least_frames, shape.components), 1)
+    if count == 1 or not passes:
+        return np.add.reduceat(terms, [n * len(terms) // count for n in range(count)])
     frame = slice(terms.shape[1] // 2, -1)
     # Seeds are spread evenly through the frames: as good as random, and repeatable.
     seeds = terms.take([(2 * n + 1) * len(terms) // (2 * count) for n in range(count)], axis=0)

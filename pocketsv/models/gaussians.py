@@ -61,9 +61,9 @@ class Mixtures:
         variances = self.variances.astype(np.int64)
         half_precision_q20 = fixed.divide(1 << 19, variances)
         pull_q20 = half_precision_q20 * self.means
-        volume_q16 = fixed.ln_q16(variances).sum(axis=-1) + dimensions * _LN_TAU_Q16
-        weight_q16 = fixed.ln_q16(np.maximum(self.weights_q15, 1)) - 15 * fixed.LN2_Q16
-        constant_q20 = (weight_q16 << 4) - (volume_q16 << 3) - (pull_q20 * self.means).sum(axis=-1)
+        weight_q20 = fixed.ln_q16(np.maximum(self.weights_q15, 1)) << 4
+        spread_q20 = ((fixed.ln_q16(variances) << 3) + pull_q20 * self.means).sum(axis=-1)
+        constant_q20 = weight_q20 - spread_q20 - 8 * (dimensions * _LN_TAU_Q16 + 30 * fixed.LN2_Q16)
         constant_q20[self.weights_q15 <= 0] = _ABSENT_Q20
         coefficients_q20 = np.empty((*self.weights_q15.shape, 2 * dimensions + 1))
         coefficients_q20[..., :dimensions] = -half_precision_q20

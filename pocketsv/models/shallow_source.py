@@ -2,17 +2,22 @@
 
 from pocketsv.arrays import Ints, Whole
 from pocketsv.models import fitting
+from pocketsv.models.gaussians import Mixtures
 
 COMPONENTS = 4
 _LEAST_FRAMES = 8  # for each component: the paper fits on seconds, and a password is brief
 
 
-def score_q8(
-    terms: Whole, variance_floor: "Ints | int", components: int = COMPONENTS, em_passes: int = 3
-) -> int:
-    """The mean log-likelihood of frames under the model fitted to them."""
+def fit(
+    terms: Whole, variance_floor: "Ints | int", components: int, kmeans_passes: int, em_passes: int
+) -> Mixtures:
     shape = fitting.Shape(1, components, variance_floor, _LEAST_FRAMES)
-    return fitting.mean_score_q8(fitting.fit_gmm(terms, shape, 2, em_passes), terms)
+    return fitting.fit_gmm(terms, shape, kmeans_passes, em_passes)
+
+
+def score_q8(terms: Whole, variance_floor: "Ints | int", components: int = COMPONENTS) -> int:
+    """The mean log-likelihood of frames under the model fitted to them."""
+    return fitting.mean_score_q8(fit(terms, variance_floor, components, 2, 3), terms)
 
 
 def mix_q8(background_q8: int, source_q8: int, alpha: float) -> int:

@@ -78,6 +78,10 @@ class Recipe(ABC, Generic[Model]):
     @abstractmethod
     def front_end(self, rate: int) -> frames.FrontEnd: ...
 
+    def frames_of_attempt(self, sound: Sound) -> tuple[Int16, int]:
+        """Also how many milliseconds before the sound they count from."""
+        return self.front_end(sound.rate).feed(sound.samples, last=True), 0
+
     def speech(self, rows: Int16) -> Flags:
         return speech.loud_frames(rows[:, frames.LEVEL])
 

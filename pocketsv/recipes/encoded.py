@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 
 from pocketsv.arrays import Flags, Int16
-from pocketsv.features import encoder, frames, logmel, speech
+from pocketsv.audio.sound import Sound
+from pocketsv.features import anchor, encoder, frames, logmel, speech
 from pocketsv.recipes.base import Model, Recipe, Take
 
-_METHOD = 2  # raise it when enrolment changes, and stored voiceprints are rebuilt
+_METHOD = 3  # raise it when enrolment changes, and stored voiceprints are rebuilt
 
 
 class Encoded(Recipe[Model]):
@@ -21,6 +22,12 @@ class Encoded(Recipe[Model]):
 
     def front_end(self, rate: int) -> frames.FrontEnd:
         return encoder.EncoderFrontEnd(rate, encoder.load())
+
+    def frames_of_attempt(self, sound: Sound) -> tuple[Int16, int]:
+        samples, rate = sound
+        lead = anchor.lead(samples, 2 * self.frame_ms * rate // 1000)  # the networks pair frames
+        front_end = encoder.EncoderFrontEnd(rate, encoder.load(), lead)
+        return front_end.feed(samples, last=True), 1000 * lead // rate
 
     def speech(self, rows: Int16) -> Flags:
         level_db_q2 = rows[:, frames.LEVEL]

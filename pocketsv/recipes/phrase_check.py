@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pocketsv import fixed
-from pocketsv.arrays import Int16, Ints, Whole
+from pocketsv.arrays import Flags, Int16, Ints, Whole
 from pocketsv.features import encoder, frames
 from pocketsv.models import decoder, fitting, hmm_training, shallow_source, silence
 from pocketsv.models.gaussians import Mixtures, terms_of
@@ -20,9 +20,11 @@ _WORD_FRAMES = 25
 _MOST_CREDITED_FRAMES = 70  # calibration saw no longer phrases, so more length earns nothing
 _UNHEARD_FRAMES, _MOST_UNHEARD_STATES = 7, 4
 _STRETCH = 5  # states
+_SOURCE_COMPONENTS = 8
 # Five takes in one sitting vary less than their speaker will, so variances have a high floor.
 _VARIANCE_FLOOR = 300
 _LOWEST_Q8, _HIGHEST_Q8 = -10 << 8, 14 << 8  # of one frame's evidence
+_EVIDENCE_LIMITS_Q8 = np.int32(_LOWEST_Q8), np.int32(_HIGHEST_Q8)
 _PAUSE_SLACK_FRAMES = 8  # more for each state that is a pause
 
 
@@ -133,14 +135,14 @@ def _durations(takes: Sequence[Take], edges: Ints, slack: int) -> Ints:
 
 
 def find(
-    models: Sequence[PhraseModel], rows: Int16, cut: tuple[bool, bool] = (False, False)
+    models: Sequence[PhraseModel], terms: Whole, cut: tuple[bool, bool] = (False, False)
 ) -> list[Found]:
-    """Each model's best stretch of `rows`, and the terms that say how well it fits.
+    """Each model's best stretch of the frames, and how well it fits.
 
     `cut` says whether the recording begins, or ends, in speech, as a push-to-talk button leaves it.
     The first or last few states may then lie in imagined frames beyond it, for a fair score.
     """
-    evidence_q8, backgrounds_q8 = _evidence_q8(models, terms_from(rows))
+    evidence_q8, backgrounds_q8 = _evidence_q8(models, terms)
     if any(cut):
         paths = _paths_of_cut(models, evidence_q8, *(_UNHEARD_FRAMES * end for end in cut))
     else:
@@ -164,11 +166,14 @@ def _paths_of_cut(
     ]
 
 
-def source_q8(rows: Int16) -> int:
-    """The shallow source model's score of the speech in `rows`."""
-    speech = rows.compress(rows[:, encoder.SPEECH] > 0, axis=0)
-    terms = terms_from(speech if len(speech) else rows)
-    return shallow_source.score_q8(terms, _VARIANCE_FLOOR, em_passes=0)
+def source_q8(terms: Whole, speech: Flags) -> int:
+    """The shallow source model's score of the speech, each frame by its best component."""
+    spoken = terms.compress(speech, axis=0)
+    spoken = spoken if len(spoken) else terms
+    # A phrase's sounds come in runs, so even stretches of it serve as well as fitted clusters.
+    source = shallow_source.fit(spoken, _VARIANCE_FLOOR, _SOURCE_COMPONENTS, 0, 0)
+    scores_q8 = source.component_scores_q8(spoken).max(axis=0)[0].tolist()
+    return int(sum(scores_q8)) // len(scores_q8)
 
 
 @lru_cache(maxsize=16)
@@ -190,7 +195,7 @@ def _evidence_q8(models: Sequence[PhraseModel], terms: Whole) -> tuple[Ints, Int
         evidence_q8[:, index] = scores_q8[:STATES]
         np.maximum.reduce(scores_q8[STATES:], out=backgrounds_q8[index])
     evidence_q8 -= backgrounds_q8
-    evidence_q8.clip(np.int32(_LOWEST_Q8), np.int32(_HIGHEST_Q8), evidence_q8)
+    evidence_q8.clip(*_EVIDENCE_LIMITS_Q8, evidence_q8)
     return evidence_q8, backgrounds_q8
 
 

@@ -39,7 +39,8 @@ def frames_to_go_on(models: Sequence[PhraseModel], fit: Fit) -> int:
 def _fits(models: Sequence[PhraseModel], rows: Int16) -> list[Fit]:
     """Those that the right voice could carry over the threshold; the best first."""
     numbers, ranked = calibration.load("pocket"), []
-    for model, found in zip(models, phrase_check.find(models, rows), strict=True):
+    terms = phrase_check.terms_from(rows)
+    for model, found in zip(models, phrase_check.find(models, terms), strict=True):
         margin_q8 = calibration.weighed_q8(numbers["could_get_in"], found.terms_q8)
         sure = calibration.weighed_q8(numbers["surely_said"], found.terms_q8) >= 0
         if margin_q8 >= 0 or sure:

@@ -1,6 +1,7 @@
 """The default: Siohan's structure, on frames that a small network has made robust to rooms."""
 
 from collections.abc import Mapping, Sequence
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +16,7 @@ from pocketsv.recipes import calibration, colouring, phrase_check, phrase_spotti
 from pocketsv.recipes.base import Match, PasswordRecipe, Spot, Take
 from pocketsv.recipes.encoded import Encoded
 
+SCORED_CHECKS = ("voice_check", "both_checks", "likeness_check")
 _MARGIN_FRAMES = 12  # searched either side of the detected speech
 _FAINT_END_FRAMES = 10
 _CLEAN_DB = 40
@@ -46,11 +48,11 @@ class Pocket(Encoded[PocketModel], PasswordRecipe[PocketModel]):
     def train(self, takes: Sequence[Take]) -> dict[str, Ints]:
         rows, spans = [take.rows for take in takes], [take.phrase for take in takes]
         echoes = self.echoes_of(takes)
-        voices = list(map(voice_check.hear, rows, spans))
-        near = np.array([voice.vector for voice in voices])
-        owner = near.sum(axis=0)
+        voices = list(map(voice_check.voice_in, rows, spans))
+        near = np.array([voice.vectors for voice in voices])
+        owner = near.sum(axis=0)[0]
         stranger_q8, plain_q8 = (
-            voice_check.cosine_q8(owner, voice_check.vectors(change(takes), spans).sum(axis=0))
+            voice_check.cosine_q8(owner, voice_check.vectors(change(takes), spans).sum(axis=0)[0])
             for change in (colouring.as_strangers, colouring.uncoloured)
         )
         quality_q8 = (
@@ -76,26 +78,26 @@ class Pocket(Encoded[PocketModel], PasswordRecipe[PocketModel]):
     def match(self, models: Sequence[PocketModel], rows: Int16, spoken: Span) -> list[Match]:
         searched = spoken.widened(_MARGIN_FRAMES, len(rows))
         cut = spoken.start == 0, spoken.stop == len(rows)
-        found = phrase_check.find([model.phrase for model in models], rows[searched.slice], cut)
-        edges = [[searched.start + edge for edge in phrase.edges] for phrase in found]
-        spans = [
-            _voiced(Span(own[0], own[-1]), rows, spoken) if phrase.terms_q8["hmm"] > 0 else spoken
-            for phrase, own in zip(found, edges, strict=True)
-        ]
-        heard = {span: voice_check.hear(rows, span) for span in set(spans)}
-        vectors = np.array([heard[span].vector for span in spans])
-        voices = voice_check.compare([model.voice for model in models], vectors)
-        source_q8 = phrase_check.source_q8(rows[searched.slice])
+        terms = phrase_check.terms_from(rows[searched.slice])
+        found = phrase_check.find([model.phrase for model in models], terms, cut)
+        source_q8 = phrase_check.source_q8(terms, rows[searched.slice, encoder.SPEECH] > 0)
         contrast_q8 = _contrast_q8(rows, spoken)
+        heard: dict[Span, voice_check.Heard] = {}
         matches = []
-        for index, (model, phrase, voice_q8) in enumerate(zip(models, found, voices, strict=True)):
+        for model, phrase in zip(models, found, strict=True):
+            edges, span = [searched.start + edge for edge in phrase.edges], spoken
+            if phrase.terms_q8["hmm"] > 0:
+                span = _voiced(Span(edges[0], edges[-1]), rows, spoken)
+            if span not in heard:
+                heard[span] = voice_check.hear(rows, span)
+            voice_q8 = voice_check.compare(model.voice, heard[span])
             terms_q8 = {
                 **phrase.terms_q8,
                 "source_model": phrase.background_q8 - source_q8,
                 **voice_q8,
-                **_quality_terms_q8(model, voice_q8, contrast_q8, heard[spans[index]].damage_q8),
+                **_quality_terms_q8(model, voice_q8, contrast_q8, heard[span].damage_q8),
             }
-            matches.append(_combined(terms_q8, edges[index]))
+            matches.append(_combined(terms_q8, edges))
         return matches
 
     def longest_frames(self, model: PocketModel) -> int:
@@ -158,11 +160,11 @@ def _completed(path: Span, rows: Int16) -> Span:
 
 
 def _combined(terms_q8: dict[str, int], edges: list[int]) -> Match:
-    """One score that is high only when both checks pass, and which check failed if it is not."""
+    """One score that is high only when every check passes, and what failed if it is not."""
     numbers = calibration.load(Pocket.name)
-    for check in ("phrase_check", "voice_check", "both_checks"):
+    for check in ("phrase_check", *SCORED_CHECKS):
         terms_q8[check] = calibration.weighed_q8(numbers[check], terms_q8)
-    score_q8 = fixed.soft_minimum_q8(terms_q8["voice_check"], terms_q8["both_checks"])
+    score_q8 = reduce(fixed.soft_minimum_q8, [terms_q8[check] for check in SCORED_CHECKS])
     attempt = _is_surely_said(score_q8, terms_q8) or all(
         calibration.weighed_q8(rule, terms_q8) >= 0 for rule in numbers["right_phrase"]
     )

@@ -23,11 +23,9 @@ class PocketFreeSpeech(Encoded[VoiceModel]):
         return VoiceModel(arrays)
 
     def match(self, models: Sequence[VoiceModel], rows: Int16, spoken: Span) -> list[Match]:
-        heard = voice_check.hear(rows, spoken).vector[None].repeat(len(models), axis=0)
-        return [
-            Match(_score_q8(terms_q8), Reason.WRONG_VOICE, [*spoken], terms_q8)
-            for terms_q8 in voice_check.compare(models, heard)
-        ]
+        heard = voice_check.hear(rows, spoken)
+        compared = (voice_check.compare(model, heard) for model in models)
+        return [Match(_score_q8(terms), Reason.WRONG_VOICE, [*spoken], terms) for terms in compared]
 
     def threshold_q8(self, false_accept: float) -> int:
         return calibration.threshold_q8(calibration.load(self.name)["free_speech"], false_accept)

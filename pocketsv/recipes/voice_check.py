@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 from math import isqrt
+from operator import mul
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,42 +11,65 @@ from pocketsv import fixed
 from pocketsv.arrays import Int16, Ints, Whole
 from pocketsv.features import encoder
 from pocketsv.features.speech import Span
-from pocketsv.features.voice_encoder import VOICE_LENGTH, VOICE_SIZE, Voice
+from pocketsv.features.voice_encoder import PARTS, VOICE_LENGTH, VOICE_SIZE, Voice
 
 _MARGIN_FRAMES = 2  # heard either side of the speech; other words may follow closely
-_KEPT_TAKES, _TAKE_STEP = 8, 4  # they are kept as bytes
+_KEPT_TAKES = 8
+_BYTE_STEP = 4  # of the vectors that are kept as bytes
 _NEAREST = 30  # of the cohort
 _DOT_BOUND = 2 * VOICE_LENGTH**2
 
 
+class Heard(NamedTuple):
+    vectors: Whole  # (VOICE_SIZE, the whole and its PARTS)
+    damage_q8: int
+    cohort_q8: int
+
+
 class VoiceModel:
     def __init__(self, arrays: Mapping[str, Ints]) -> None:
-        centres, takes = arrays["voice"], arrays["each_voice"]
-        sound = centres.dtype == np.int16 and takes.dtype == np.int8 and len(centres) == 2
-        voices = np.vstack((centres, takes.astype(np.int16) * _TAKE_STEP))
-        if not sound or voices.shape[1:] != (VOICE_SIZE,) or not 0 < len(takes) <= _KEPT_TAKES:
+        centres, parts, takes = arrays["voice"], arrays["parts"], arrays["each_voice"]
+        sound = (
+            centres.dtype == np.int16
+            and parts.dtype == takes.dtype == np.int8
+            and (centres.shape, parts.shape) == ((2, VOICE_SIZE), (PARTS, VOICE_SIZE))
+            and takes.shape[1:] == (VOICE_SIZE,)
+            and 0 < len(takes) <= _KEPT_TAKES
+        )
+        if not sound:
             raise ValueError("its voice model is malformed")
+        voices = np.vstack((centres, np.vstack((parts, takes)).astype(np.int16) * _BYTE_STEP))
         if np.square(voices, dtype=np.int64).sum(axis=1).max() > _DOT_BOUND:
             raise ValueError("its voice vectors are too long")
-        self.voices: Whole = voices.astype(np.float32)  # as enrolled, with rooms too, and each take
-        self.cohort_q8 = _closeness_to_cohort_q8(self.voices[1:2])[0]
+        # As enrolled, and with rooms too; each part; and each take.
+        self.voices: Whole = voices.astype(np.float32)
+        self.cohort_q8 = _closeness_to_cohort_q8(self.voices[1])
 
 
-def hear(rows: Int16, span: Span) -> Voice:
+def voice_in(rows: Int16, span: Span) -> Voice:
     start, stop = span.widened(_MARGIN_FRAMES, len(rows))
     start -= start % 2  # the network pairs frames; a doubtful onset should not change the pairs
     return encoder.load().voice.hear(rows[start:stop, encoder.INPUTS])
 
 
 def vectors(takes: Sequence[Int16], spans: Sequence[Span]) -> Ints:
-    return np.array([voice.vector for voice in map(hear, takes, spans)])
+    """(takes, the whole and its PARTS, VOICE_SIZE)."""
+    return np.array([voice.vectors for voice in map(voice_in, takes, spans)])
 
 
 def train(near: Ints, far: Ints) -> dict[str, Ints]:
     """From the vectors of the takes, and of the same takes in simulated rooms."""
-    centres = fixed.rescale(np.array((near, near + far)).sum(axis=1), VOICE_LENGTH)
-    takes = fixed.rescale((2 * near + far)[-_KEPT_TAKES:], VOICE_LENGTH // _TAKE_STEP)
-    return {"voice": centres.astype(np.int16), "each_voice": takes.clip(-127, 127).astype(np.int8)}
+    centres = fixed.rescale(np.array((near, near + far))[:, :, 0].sum(axis=1), VOICE_LENGTH)
+    mixed = 2 * near + far
+    return {
+        "voice": centres.astype(np.int16),
+        "parts": _as_bytes(mixed[:, 1:].sum(axis=0)),
+        "each_voice": _as_bytes(mixed[-_KEPT_TAKES:, 0]),
+    }
+
+
+def _as_bytes(voices: Ints) -> Ints:
+    return fixed.rescale(voices, VOICE_LENGTH // _BYTE_STEP).clip(-127, 127).astype(np.int8)
 
 
 def cosine_q8(first: Ints, second: Ints) -> int:
@@ -52,29 +77,32 @@ def cosine_q8(first: Ints, second: Ints) -> int:
     return int(one @ other) >> 12
 
 
-def compare(models: Sequence[VoiceModel], heard: Ints) -> list[dict[str, int]]:
-    """Each model's terms, against its own row of `heard`."""
-    terms_q8 = []
-    for model, voice, common_q8 in zip(models, heard, _closeness_to_cohort_q8(heard), strict=True):
-        near, anywhere, *takes = map(int, fixed.product(model.voices, voice, _DOT_BOUND).tolist())
-        # A voice that differs as the takes differ from one another is nearer than their mean shows.
-        mean = sum(takes) // len(takes)
-        spread = isqrt(sum((cosine - mean) ** 2 for cosine in takes) // max(len(takes) - 1, 1))
-        terms_q8.append(
-            {
-                "voice": near >> 12,
-                "voice_in_rooms": anywhere >> 12,
-                "among_takes": spread >> 12,
-                "few_takes": 256 // len(takes),
-                "cohort_of_test": common_q8,
-                "cohort_of_owner": model.cohort_q8,
-            }
-        )
-    return terms_q8
+def hear(rows: Int16, span: Span) -> Heard:
+    voice = voice_in(rows, span)
+    voices = voice.vectors.astype(np.float32)
+    return Heard(voices.T, voice.damage_q8, _closeness_to_cohort_q8(voices[0]))
 
 
-def _closeness_to_cohort_q8(voices: Whole) -> list[int]:
+def compare(model: VoiceModel, heard: Heard) -> dict[str, int]:
+    cosines_q20 = fixed.product(model.voices, heard.vectors, _DOT_BOUND).astype(np.int32)
+    near, anywhere, *others = cosines_q20[:, 0].tolist()
+    # A voice that differs as the takes differ from one another is nearer than their mean shows.
+    takes = others[PARTS:]
+    scatter = sum(map(mul, takes, takes)) - sum(takes) ** 2 // len(takes)
+    return {
+        "voice": near >> 12,
+        "voice_in_rooms": anywhere >> 12,
+        "voice_by_parts": sum(cosines_q20[2:, 1:].diagonal().tolist()) // PARTS >> 12,
+        "among_takes": isqrt(scatter // max(len(takes) - 1, 1)) >> 12,
+        "few_takes": 256 // len(takes),
+        "cohort_of_test": heard.cohort_q8,
+        "cohort_of_owner": model.cohort_q8,
+    }
+
+
+def _closeness_to_cohort_q8(voice: Whole) -> int:
     """A voice that is close to many strangers proves less by being close to the owner."""
-    cosines_q19 = fixed.product(voices, encoder.load().voice.cohort, _DOT_BOUND)
-    nearest_q19 = np.sort(cosines_q19, axis=1)[:, -_NEAREST:].astype(np.int32)
-    return list((nearest_q19.sum(axis=1) // nearest_q19.shape[1] >> 11).tolist())
+    cosines_q19 = fixed.product(voice, encoder.load().voice.cohort, _DOT_BOUND)
+    cosines_q19.sort()
+    nearest_q19 = cosines_q19[-_NEAREST:].tolist()
+    return int(sum(nearest_q19)) // len(nearest_q19) >> 11

@@ -66,7 +66,7 @@ class Enrolment:
     def add(self, audio: Audio, sample_rate: int | None = None) -> None:
         source = os.fspath(audio) if isinstance(audio, str | os.PathLike) else ""
         try:
-            heard = hearing.hear(self.recipe, files.load(audio, sample_rate))
+            heard = hearing.hear_take(self.recipe, files.load(audio, sample_rate))
         except AudioError as error:
             raise TakeError(len(self), f"cannot be used: {error}") from error
         phrase = hearing.phrase_in(self.recipe, heard)

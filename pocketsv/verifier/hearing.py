@@ -1,5 +1,6 @@
 """Audio, analysed once by a recipe's front end, and what can be said of its quality."""
 
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from pocketsv.arrays import Int16
@@ -17,17 +18,28 @@ class Heard(NamedTuple):
     sound: Sound
     rows: Int16
     utterances: list[Span]
+    lead_ms: int = 0  # the frames count from this long before the sound
 
     @property
     def spoken(self) -> Span:
         return Span(self.utterances[0].start, self.utterances[-1].stop)
 
+    def times_ms(self, edges: Iterable[int], frame_ms: int) -> list[int]:
+        return [max(edge * frame_ms - self.lead_ms, 0) for edge in edges]
+
 
 def hear(recipe: Recipe[Any], sound: Sound) -> Heard:
-    rows = recipe.front_end(sound.rate).feed(sound.samples, last=True)
-    return Heard(
-        sound, rows, speech.utterances(recipe.speech(rows), recipe.frame_ms, INNER_PAUSE_MS)
-    )
+    return _heard(recipe, sound, *recipe.frames_of_attempt(sound))
+
+
+def hear_take(recipe: Recipe[Any], sound: Sound) -> Heard:
+    """A take's frames count from its first sample, as those of its echoes do."""
+    return _heard(recipe, sound, recipe.front_end(sound.rate).feed(sound.samples, last=True), 0)
+
+
+def _heard(recipe: Recipe[Any], sound: Sound, rows: Int16, lead_ms: int) -> Heard:
+    utterances = speech.utterances(recipe.speech(rows), recipe.frame_ms, INNER_PAUSE_MS)
+    return Heard(sound, rows, utterances, lead_ms)
 
 
 def phrase_in(recipe: Recipe[Any], heard: Heard) -> Span | None:

@@ -52,13 +52,13 @@ def verify(
 
 
 def score(voiceprint: Voiceprint, sound: Sound) -> Scored:
-    (match,) = matches([voiceprint], hearing.hear(voiceprint.recipe, sound))
+    heard = hearing.hear(voiceprint.recipe, sound)
+    (match,) = matches([voiceprint], heard)
     if match is None:
         return Scored(LOWEST_SCORE, {}, [])
     terms = {name: value_q8 / 256 for name, value_q8 in match.terms_q8.items()}
-    return Scored(
-        score_of(match), terms, [at * voiceprint.recipe.frame_ms / 1000 for at in match.edges]
-    )
+    edges_ms = heard.times_ms(match.edges, voiceprint.recipe.frame_ms)
+    return Scored(score_of(match), terms, [edge_ms / 1000 for edge_ms in edges_ms])
 
 
 def check_false_accept(share: float) -> None:
@@ -148,10 +148,11 @@ def judge(
 
     ranked = sorted(in_play or found, key=margin, reverse=True)
     recipe, match = household[ranked[0]].recipe, found[ranked[0]]
-    decision = decide(recipe, heard[recipe.name], match, share, ranked[0])
+    analysis = heard[recipe.name]
+    decision = decide(recipe, analysis, match, share, ranked[0])
     if match is None or not in_play:
         return Verdict(decision)
     if recipe.free_speech:
         decision.candidates = tuple(Candidate(name, score_of(found[name])) for name in ranked)
-    phrase = heard[recipe.name].sound.between(*(at * recipe.frame_ms for at in match.span))
+    phrase = analysis.sound.between(*analysis.times_ms(match.span, recipe.frame_ms))
     return Verdict(decision, ranked[0], phrase)

@@ -99,7 +99,7 @@ def read(data: bytes, what: str, takes_data: bytes | None = None) -> Voiceprint:
 
 def retake(recipe: Recipe[Any], recording: Recording) -> Take:
     """A stored take, without the checks that a new one must pass."""
-    heard = hearing.hear(recipe, recording.sound())
+    heard = hearing.hear_take(recipe, recording.sound())
     start, stop = (min(ms // recipe.frame_ms, len(heard.rows)) for ms in recording.phrase_ms)
     first_found = Span(min(start, stop - 1), stop)
     return Take(recording, heard.rows, hearing.phrase_in(recipe, heard) or first_found)

@@ -58,15 +58,13 @@ def test_an_encoder_layer_equals_int64_arithmetic():
         "x.bias": rng.integers(-50000, 50000, 192).astype(np.int32),
         "x.shift": rng.integers(8, 14, 192).astype(np.int8),
     }
-    layer = layers.Layer(
-        "x", {"taps": 3, "dilation": 2, "stride": 1, "residual": True, "relu": True}, arrays
-    )
+    layer = layers.Layer("x", {"taps": 3, "dilation": 2, "residual": True, "relu": True}, arrays)
     rows = rng.integers(0, 128, (24, 192))
     sums = (
         np.hstack((rows[:-4], rows[2:-2], rows[4:])) @ arrays["x.weights"].astype(np.int64)
         + arrays["x.bias"]
     )
-    expected = (rows[4:] + (sums >> arrays["x.shift"]).clip(0, 127)).clip(0, 127)
+    expected = (rows[4:] + (sums >> arrays["x.shift"])).clip(0, 127)
     assert np.array_equal(layer(rows.astype(np.float32)), expected)
 
 

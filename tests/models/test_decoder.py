@@ -29,26 +29,28 @@ def test_viterbi_equals_brute_force(seed, optional):
 
 
 def by_means(scores, edges):
+    states, frames = scores.shape
     return sum(
         int(scores[s, a:b].sum()) * (1024 // (b - a)) >> 10
         if b > a
-        else scores[s, max(a - 1, 0)] - decoder.SKIP_PENALTY_Q8
+        else scores[s, np.clip(a - (2 * s < states), 0, frames - 1)] - decoder.SKIP_PENALTY_Q8
         for s, (a, b) in enumerate(pairwise(edges))
     )
 
 
+@pytest.mark.parametrize("states", [3, 4, 5])
 @pytest.mark.parametrize("seed", range(15))
-def test_bounded_search_equals_brute_force_for_each_model(seed):
+def test_bounded_search_equals_brute_force_for_each_model(seed, states):
     rng = np.random.default_rng(seed)
-    scores = rng.integers(-decoder.SCORE_LIMIT_Q8, decoder.SCORE_LIMIT_Q8, (3, 2, 9)).astype(
+    scores = rng.integers(-decoder.SCORE_LIMIT_Q8, decoder.SCORE_LIMIT_Q8, (states, 2, 10)).astype(
         np.int32
     )
-    least = rng.integers(0, 3, (2, 3))
-    most = least + rng.integers(1, 3, (2, 3))
+    least = rng.integers(0, 3, (2, states))
+    most = least + rng.integers(1, 3, (2, states))
     for model, path in enumerate(decoder.find(scores, decoder.Durations(least, most))):
         allowed = [
             e
-            for e in every_path(3, 9)
+            for e in every_path(states, 10)
             if (least[model] <= np.diff(e)).all() and (np.diff(e) <= most[model]).all()
         ]
         assert path.edges in allowed

@@ -105,5 +105,5 @@ def test_the_integer_encoder_follows_the_float_networks(trained):
     whole_sounds = torch.tensor(rows[:, encoder.PHRASE]).float()
     assert torch.cosine_similarity(sounds, whole_sounds).mean() > 0.99
     # The shipped layer also whitens half-way, which turns the vector a little.
-    whole_speaker = torch.tensor(integer.voice.hear(inputs).vector).float()
+    whole_speaker = torch.tensor(integer.voice.hear(inputs).vectors[0]).float()
     assert torch.cosine_similarity(speaker, whole_speaker) > 0.93

@@ -1,4 +1,4 @@
-"""Fits the weights of `pocket`'s two checks, and how they are joined."""
+"""Fits the weights of `pocket`'s checks, and how they are joined."""
 
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
@@ -7,23 +7,31 @@ import numpy as np
 import torch
 from sklearn.linear_model import LogisticRegression
 from torch import Tensor
+from torch.nn.functional import pad
 
 from pocketsv import limits
 from pocketsv.arrays import Floats
 from pocketsv.recipes.calibration import FALSE_ACCEPTS
+from pocketsv.recipes.pocket import SCORED_CHECKS
 from tools.calibration import thresholds
 from tools.calibration.groups import Group, Terms
 
 PHRASE_TERMS = ("hmm", "worst_stretch", "worst_of_sentence", "own_hmm", "source_model", "length")
+# The parts of a voice hear its melody, so beside the whole they speak of the phrase too.
+JOINED_TERMS = ("phrase_check", *PHRASE_TERMS, "voice_by_parts", "voice_in_rooms")
+# A steeper line, so that a plainly unlike voice ranks under the owner's ill-fitting phrase.
+LIKENESS_TERMS = ("voice_by_parts", "voice_in_rooms", "length")
 VOICE_TERMS = (
     "voice",
     "voice_in_rooms",
+    "voice_by_parts",
     "rooms_by_drop",
     "among_takes",
     "cohort_of_test",
     "cohort_of_owner",
     "hmm",
     "own_hmm",
+    "source_model",
     "length",
     "contrast",
     "contrast_drop",
@@ -40,16 +48,16 @@ ALLOWANCE = 0.8  # of each promised share: a real room can be worse than any sim
 _WRONG_PHRASES_IN = 0.007  # where 0.01 is promised
 _PART_PHRASES_IN = 0.008  # half of them share two thirds of the phrase
 _SPREAD = 3.0  # of impostors' voice checks: the unit of the score
-_WORTH = {"refused": 2, "impostors": 6, "wrong phrases": 3.1, "a simulated group": 0.08}
-_STEPS = 400
+_WORTH = {"refused": 2, "impostors": 7, "wrong phrases": 3.1, "a simulated group": 0.08}
+_STEPS = 700
 Weights = dict[str, float]
-_Side = tuple[Tensor, Tensor]  # some trials' voice terms, and their phrase check with its terms
 
 
 class Fusion(NamedTuple):
     phrase_check: Weights
     voice_check: Weights
     both_checks: Weights
+    likeness_check: Weights
 
     def checks(self, terms: Terms) -> Terms:
         checked = dict(terms)
@@ -59,7 +67,7 @@ class Fusion(NamedTuple):
 
     def scores(self, terms: Terms) -> Floats:
         checked = self.checks(terms)
-        return np.asarray(-np.logaddexp(-checked["voice_check"], -checked["both_checks"]))
+        return np.asarray(-np.logaddexp.reduce([-checked[name] for name in SCORED_CHECKS]))
 
     def thresholds(self, groups: Sequence[Group]) -> list[int]:
         return thresholds.for_worst((256 * self.scores(g.impostors) for g in groups), ALLOWANCE)
@@ -93,60 +101,57 @@ def fit(groups: Sequence[Group], without: Collection[str] = ()) -> Fusion:
     tried = [g for g in groups if g.natural or "part phrases" in g.name]
     phrase_names = [name for name in PHRASE_TERMS if name not in without]
     phrase = log_odds([g.targets for g in tried], [g.wrong_phrases for g in tried], phrase_names)
-    names = [name for name in VOICE_TERMS if name not in without]
-    pooled = np.concatenate([_matrix(group.impostors, names) for group in groups])
-    centre, spread = pooled.mean(axis=0), pooled.std(axis=0) + 1e-3
+    names = sorted({*VOICE_TERMS, *JOINED_TERMS} - set(without))
 
-    fits = np.concatenate([_matrix(group.targets, phrase_names) for group in tried])
-    fit_centre, fit_spread = fits.mean(axis=0), fits.std(axis=0) + 1e-3
-
-    def prepared(terms: Terms) -> _Side:
+    def values(terms: Terms) -> Floats:
         if not terms:
-            return torch.empty(0, len(names)), torch.empty(0, 1 + len(phrase_names))
-        fit = (_matrix(terms, phrase_names) - fit_centre) / fit_spread
-        columns = (_matrix(terms, names) - centre) / spread, np.c_[weighed(phrase, terms), fit]
-        return torch.tensor(columns[0]).float(), torch.tensor(columns[1]).float()
+            return np.empty((0, len(names)))
+        return _matrix({**terms, "phrase_check": weighed(phrase, terms)}, names)
 
-    data = [
-        list(map(prepared, (g.targets, g.impostors, g.wrong_phrases, g.near_misses)))
+    pooled = np.concatenate([values(group.impostors) for group in groups])
+    centre, spread = pooled.mean(axis=0), pooled.std(axis=0) + 1e-3
+    centre[names.index("phrase_check")], spread[names.index("phrase_check")] = 0, 1
+    sides = [
+        values(side)
         for g in groups
+        for side in (g.targets, g.impostors, g.wrong_phrases, g.near_misses)
     ]
-    natural = torch.cat([sides[1][0] for sides, g in zip(data, groups, strict=True) if g.natural])
-    direction = torch.eye(len(names))[0].requires_grad_()
-    # Of the voice check, a bias, the phrase check, and each of its terms over again.
-    joining = torch.tensor([0.4, 0.5, 0.6] + [0] * len(phrase_names), requires_grad=True)
-    optimiser = torch.optim.Adam([{"params": [direction]}, {"params": [joining]}])
+    natural = np.concatenate([values(group.impostors) for group in groups if group.natural])
+    trials = torch.tensor((np.concatenate(sides) - centre) / spread).float()
+    covariance = torch.tensor(np.cov((natural / spread).T)).float()
+
+    def marks(*wanted: Collection[str]) -> Tensor:
+        return torch.tensor([[name in each for name in names] for each in wanted]).float()
+
+    # A row for each of SCORED_CHECKS: its own terms, its share of the voice check, and a bias.
+    used = marks(VOICE_TERMS, JOINED_TERMS, LIKENESS_TERMS)
+    direction = marks(["voice"]).requires_grad_()
+    added = (0.6 * marks(["phrase_check"], [])).requires_grad_()
+    shares = torch.tensor([[0.4], [0.7]], requires_grad=True)
+    biases = torch.tensor([[0.5], [0.5]], requires_grad=True)
+    optimiser = torch.optim.Adam([{"params": [direction]}, {"params": [added, shares, biases]}])
     for step in range(_STEPS):
         for parameters, rate in zip(optimiser.param_groups, (0.06, 0.02), strict=True):
             parameters["lr"] = rate * (1 - step / _STEPS)
-        voice = direction * _SPREAD / (natural @ direction).std()
-        scores = [[_scores(side, voice, joining) for side in sides] for sides in data]
+        voice = direction * used[0]
+        voice = voice * _SPREAD / (voice @ covariance @ voice.T).sqrt()
+        own, bias = torch.cat((voice, added * used[1:])), pad(5 * biases, (0, 0, 1, 0))
+        checks = (own + pad(shares * voice, (0, 0, 1, 0))) @ trials.T + bias
+        scores = torch.split(-(-checks).logsumexp(0), list(map(len, sides)))
         optimiser.zero_grad()
-        torch.autograd.backward(_loss(scores, groups))
+        torch.autograd.backward(_loss([scores[n : n + 4] for n in range(0, len(sides), 4)], groups))
         optimiser.step()
 
-    weights = voice.detach().numpy() / spread
-    by_voice, bias, by_phrase, *again = joining.tolist()
-    by_term = np.array(again) / fit_spread
-    return Fusion(
-        phrase,
-        {**dict(zip(names, weights.tolist(), strict=True)), "bias": -float(weights @ centre)},
-        {
-            "phrase_check": by_phrase,
-            "voice_check": by_voice,
-            **dict(zip(phrase_names, by_term.tolist(), strict=True)),
-            "bias": 5 * bias - float(by_term @ fit_centre),
-        },
-    )
+    fitted = []
+    for row, offset in zip(own.detach().numpy() / spread, bias.flatten().tolist(), strict=True):
+        weights = {name: float(weight) for name, weight in zip(names, row, strict=True) if weight}
+        fitted.append({**weights, "bias": offset - float(row @ centre)})
+    for weights, share in zip(fitted[1:], shares.flatten().tolist(), strict=True):
+        weights["voice_check"] = share
+    return Fusion(phrase, *fitted)
 
 
-def _scores(side: _Side, voice_weights: Tensor, joining: Tensor) -> Tensor:
-    voice = side[0] @ voice_weights
-    both = joining[0] * voice + 5 * joining[1] + side[1] @ joining[2:]
-    return -torch.logaddexp(-voice, -both)
-
-
-def _loss(scores: list[list[Tensor]], groups: Sequence[Group]) -> Tensor:
+def _loss(scores: Sequence[Sequence[Tensor]], groups: Sequence[Group]) -> Tensor:
     """Smooth counts of the owners who fall under the threshold, and under each EER's level."""
     threshold = torch.stack([_level(sides[1], 0.02) for sides in scores]).mul(7).logsumexp(0) / 7
     loss = torch.zeros(())

@@ -64,11 +64,12 @@ def chance_fits(root: Path, corpus: Corpus) -> Terms:
     )
     talk = talk[np.convolve(recipe.speech(talk), np.ones(9), "same") > 0]  # without long silences
     models.sort(key=lambda model: model.longest_frames)
+    terms = phrase_check.terms_from(talk)
     found = [
         each.terms_q8
         for first in range(0, len(models), 20)
         for at in range(0, len(talk) - size, size)
-        for each in phrase_check.find(models[first : first + 20], talk[at : at + size])
+        for each in phrase_check.find(models[first : first + 20], terms[at : at + size])
     ]
     return _by_name(found)
 

@@ -34,7 +34,7 @@ def surrounded(sound: Sound, seconds: float) -> Sound:
     steps = sound.samples[: len(sound.samples) // 512 * 512].reshape(-1, 512)
     quiet = steps[np.argsort(steps.var(axis=1))[: len(steps) // 5]] * np.hanning(512)
     amplitude = np.sqrt(np.mean(np.abs(np.fft.rfft(quiet)) ** 2, axis=0) / 192)
-    noise = rooms.coloured_noise(np.random.default_rng(0), RATE, int(2 * seconds * RATE), 0)
+    noise = rooms.coloured_noise(np.random.default_rng(0), RATE, 2 * round(seconds * RATE), 0)
     gains = np.interp(np.fft.rfftfreq(len(noise)), np.fft.rfftfreq(512), amplitude)
     before, after = np.split(np.fft.irfft(np.fft.rfft(noise) * gains).astype(np.float32), 2)
     return Sound(np.concatenate((before, sound.samples, after)), RATE)
@@ -56,6 +56,9 @@ HARMLESS: dict[str, Callable[[Sound], Sound]] = {
     "At 48 kHz": lambda sound: sound.resampled(48000),
     "5 s of zeros either side": lambda sound: Sound(np.pad(sound.samples, 5 * RATE), RATE),
     "5 s of its room's noise either side": lambda sound: surrounded(sound, 5),
+    # Those are whole frames, and these are not.
+    "1.23 s of zeros either side": lambda sound: Sound(np.pad(sound.samples, 123 * 160), RATE),
+    "0.777 s of its room's noise either side": lambda sound: surrounded(sound, 0.777),
 }
 CUTS = {
     "First 100 ms missing": _cut(lambda a, _: a + 100, lambda *_: 1e6),

@@ -13,59 +13,58 @@ LEAST_DEVIATION = 0.01
 
 
 class Layer(nn.Module):
-    """A causal convolution over (rows, frames, channels), batch norm and ReLU."""
+    """A causal convolution over (rows, steps, channels), batch norm and ReLU."""
 
     def __init__(
-        self,
-        inputs: int,
-        outputs: int,
-        taps: int,
-        dilation: int = 1,
-        stride: int = 1,
-        relu: bool = True,
+        self, inputs: int, outputs: int, taps: int, dilation: int = 1, relu: bool = True
     ) -> None:
         super().__init__()
-        self.taps, self.dilation, self.stride, self.relu = taps, dilation, stride, relu
-        self.residual = inputs == outputs and stride == 1
+        self.taps, self.dilation, self.relu = taps, dilation, relu
+        self.residual = inputs == outputs
         self.linear = nn.Linear(inputs * taps, outputs, bias=False)
         self.norm = nn.BatchNorm1d(outputs, momentum=0.03, affine=relu)
 
-    def forward(self, frames: Tensor) -> Tensor:
-        rows, count, _ = frames.shape
-        taps = frames
+    def forward(self, steps: Tensor) -> Tensor:
+        rows, count, _ = steps.shape
+        taps = steps
         if self.taps > 1:
-            padded = functional.pad(frames, (0, 0, (self.taps - 1) * self.dilation, 0))
+            padded = functional.pad(steps, (0, 0, (self.taps - 1) * self.dilation, 0))
             firsts = range(0, self.taps * self.dilation, self.dilation)
-            taps = torch.cat([padded[:, at : at + count : self.stride] for at in firsts], 2)
-        output: Tensor = self.norm(self.linear(taps.flatten(0, 1)))
-        output = (output.relu() if self.relu else output).view(rows, -1, output.shape[1])
-        return frames + output if self.residual else output
+            taps = torch.cat([padded[:, at : at + count] for at in firsts], 2)
+        output: Tensor = self.norm(self.linear(taps.flatten(0, 1))).view(rows, count, -1)
+        output = steps + output if self.residual else output
+        return output.relu() if self.relu else output
+
+
+def paired(inputs: Tensor) -> Tensor:
+    """An even number of frames, as the 40 ms steps that both networks take."""
+    return inputs.reshape(len(inputs), -1, 2 * logmel.INPUTS) * INPUT_SCALE
 
 
 class PhraseNetwork(nn.Module):
     def __init__(self, width: int = 96) -> None:
         super().__init__()
         self.layers = nn.Sequential(
-            Layer(logmel.INPUTS, width, 2),
+            Layer(2 * logmel.INPUTS, width, 2),
             Layer(width, width, 3),
-            Layer(width, width, 3, 2),
-            Layer(width, width, 3, 4),
+            Layer(width, width, 3),
+            Layer(width, width, 2, 2),
         )
-        self.head = nn.Linear(width, PHRASE_SIZE + 1)
+        self.head = nn.Linear(width, 2 * (PHRASE_SIZE + 1))
 
     def forward(self, inputs: Tensor) -> Tensor:
         """Every 20 ms, a phrase vector and then the log-odds of speech."""
-        head: Tensor = self.head(self.layers(inputs * INPUT_SCALE))
-        return head.float()
+        head: Tensor = self.head(self.layers(paired(inputs)))
+        return head.view(len(inputs), -1, PHRASE_SIZE + 1).float()
 
 
 class VoiceNetwork(nn.Module):
-    def __init__(self, first: int = 128, width: int = 192, pooled: int = 384) -> None:
+    def __init__(self, width: int = 128, pooled: int = 256) -> None:
         super().__init__()
         self.layers = nn.Sequential(
-            Layer(logmel.INPUTS, first, 2),
-            Layer(first, width, 3, stride=2),
-            Layer(width, width, 3),
+            Layer(2 * logmel.INPUTS, width, 2),
+            Layer(width, width, 2),
+            Layer(width, width, 2),
             Layer(width, width, 2, 2),
             Layer(width, pooled, 1),
         )
@@ -74,12 +73,12 @@ class VoiceNetwork(nn.Module):
         self.embedding = Layer(2 * pooled, VOICE_SIZE, 1, relu=False)
 
     def forward(self, inputs: Tensor, pooled: Tensor) -> Tensor:
-        """An embedding for each row, from those of its 40 ms frames that are `pooled`."""
+        """An embedding for each row, from those of its 40 ms steps that are `pooled`."""
         embedding: Tensor = self.embedding(self.statistics(inputs, pooled)[:, None])
         return embedding[:, 0].float()
 
     def statistics(self, inputs: Tensor, pooled: Tensor) -> Tensor:
-        features = self.layers(inputs * INPUT_SCALE)
+        features = self.layers(paired(inputs))
         weight = self.attention(features)[..., 0].float().sigmoid() * pooled + 1e-6
         weight = (weight / weight.sum(1, keepdim=True))[..., None].to(features.dtype)
         weighted = weight * features

@@ -11,7 +11,14 @@ from pocketsv import container
 from pocketsv.arrays import Ints
 from pocketsv.features import encoder, logmel, voice_encoder
 from pocketsv.features.layers import LOGIT_STEP_Q8
-from tools.training.network import INPUT_SCALE, LEAST_DEVIATION, Layer, PhraseNetwork, VoiceNetwork
+from tools.training.network import (
+    INPUT_SCALE,
+    LEAST_DEVIATION,
+    Layer,
+    PhraseNetwork,
+    VoiceNetwork,
+    paired,
+)
 from tools.training.phrase_lesson import PhraseLesson
 from tools.training.voice_lesson import VoiceLesson
 
@@ -48,24 +55,25 @@ class _Writer:
         self.layers[name] = {
             "taps": layer.taps if layer else 1,
             "dilation": layer.dilation if layer else 1,
-            "stride": layer.stride if layer else 1,
             "residual": bool(layer and layer.residual),
             "relu": layer is not None,
         }
 
-    def add_stack(self, name: str, stack: nn.Sequential, inputs: Tensor) -> tuple[Tensor, Tensor]:
-        rows, steps = inputs * INPUT_SCALE, torch.full((logmel.INPUTS,), INPUT_SCALE)
+    def add_stack(self, name: str, stack: nn.Sequential, inputs: Tensor) -> Tensor:
+        """Gives the steps of the last layer's outputs."""
+        rows, steps = paired(inputs), torch.full((2 * logmel.INPUTS,), INPUT_SCALE)
         layers = [layer for layer in stack if isinstance(layer, Layer)]
         outputs = [rows := layer(rows) for layer in layers]
         for index, layer in enumerate(layers):
-            # Residual layers add to their input, so a run of them shares the last one's steps.
+            # Residual layers add to their input, so a run of them shares one set of steps.
             last = index
             while last + 1 < len(layers) and layers[last + 1].residual:
                 last += 1
-            steps_out = steps if layer.residual else _steps(outputs[last].flatten(0, 1))
+            peaks = torch.stack(outputs[index : last + 1]).amax(0).flatten(0, 1)
+            steps_out = steps if layer.residual else _steps(peaks)
             self.add(f"{name}.{index}", *_folded(layer), steps, steps_out, layer)
             steps = steps_out
-        return rows, steps
+        return steps
 
 
 def _folded(layer: Layer) -> tuple[Tensor, Tensor]:
@@ -105,16 +113,16 @@ def _joined(arrays: Sequence[Any]) -> Tensor:
 
 
 def _add_phrase(out: _Writer, network: PhraseNetwork, inputs: Tensor) -> None:
-    hidden, steps = out.add_stack("phrase", network.layers, inputs)
-    phrase_step = _steps(network.head(hidden)[..., :-1].reshape(-1, 1))
-    head_steps = torch.cat((phrase_step.repeat(encoder.PHRASE_SIZE), _LOGIT_STEP))
+    steps = out.add_stack("phrase", network.layers, inputs)
+    phrase_step = _steps(network(inputs)[..., :-1].reshape(-1, 1))
+    head_steps = torch.cat((phrase_step.repeat(encoder.PHRASE_SIZE), _LOGIT_STEP)).repeat(2)
     out.add("phrase.head", network.head.weight, network.head.bias, steps, head_steps)
 
 
 def _add_voice(
     out: _Writer, network: VoiceNetwork, damage: Tensor, inputs: Tensor, pooled: Tensor
 ) -> None:
-    _, steps = out.add_stack("voice", network.layers, inputs)
+    steps = out.add_stack("voice", network.layers, inputs)
     out.add("attention", network.attention.weight, network.attention.bias, steps, _LOGIT_STEP)
     out.arrays["pooled.least"] = (256 * LEAST_DEVIATION / steps).round().to(torch.int32).numpy()
     norm: Any = network.pooled_norm
@@ -128,9 +136,12 @@ def _add_voice(
     embeddings = embeddings @ evening
     weights, bias = _folded(network.embedding)
     embedding_steps = _steps(embeddings.reshape(-1, 1)).repeat(voice_encoder.VOICE_SIZE)
-    pooled_steps = torch.full_like(steps, _POOLED_STEP)
-    out.add("embedding", evening.T @ weights, bias @ evening, pooled_steps, embedding_steps)
-    damage_step = torch.tensor([voice_encoder.DAMAGE_STEP_Q8 / 256])
-    out.add("damage", damage[None], torch.zeros(1), pooled_steps, damage_step)
+    out.add(
+        "embedding",  # its last output is the damage
+        torch.cat((evening.T @ weights, damage[None])),
+        torch.cat((bias @ evening, torch.zeros(1))),
+        torch.full_like(steps, _POOLED_STEP),
+        torch.cat((embedding_steps, torch.tensor([voice_encoder.DAMAGE_STEP_Q8 / 256]))),
+    )
     cohort = nn.functional.normalize(embeddings[::3][:_COHORT]) * voice_encoder.COHORT_LENGTH
     out.arrays["cohort"] = cohort.T.round().clamp(-127, 127).to(torch.int8).numpy()
