@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +19,7 @@ from tools.training.corpus import RATE
 
 Loader = Callable[[Row], Sound]
 PARTS = ("first half", "last half", "another ending", "another third")
+_LONGEST_WORD_MS = 860  # five must fit in a phrase
 
 
 def clean(rows: list[Row]) -> list[Row]:
@@ -108,3 +110,31 @@ def with_part_phrases(rows: list[Row]) -> tuple[list[Row], Loader]:
         return Sound(np.concatenate(pieces[PARTS.index(row.phrase)]), RATE)
 
     return [*rows, *parts], load
+
+
+def words_joined(rows: list[Row], count: int) -> tuple[list[Row], Loader]:
+    """A long phrase made of `count` words, and as wrong phrases the same with one word changed."""
+    said = {(r.speaker, r.enrols, r.condition, corpora.take_number(r), r.phrase): r for r in rows}
+    near = set().union(*corpora.NEAR_MISSES)
+    spare, *words = sorted({row.phrase for row in rows}, key=lambda word: (word in near, word))
+    words = words[:count]
+    phrases = {" ".join(words): words}
+    for at in (0, count // 2, count - 1):
+        changed = [*words[:at], spare, *words[at + 1 :]]
+        phrases[" ".join(changed)] = changed
+    joined = {
+        row._replace(phrase=name): [said[*key[:-1], word] for word in phrase]
+        for key, row in said.items()
+        for name, phrase in phrases.items()
+        if row.phrase == spare and (phrase == words or not row.enrols)
+    }
+
+    @cache
+    def word(row: Row) -> Floats:
+        start, stop = phrase_ms(sound := corpora.load(row))
+        return sound.between(start - 60, min(stop, start + _LONGEST_WORD_MS) + 60).samples
+
+    def load(row: Row) -> Sound:
+        return Sound(np.pad(np.concatenate(list(map(word, joined[row]))), RATE // 4), RATE)
+
+    return list(joined), load

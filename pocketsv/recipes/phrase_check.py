@@ -56,7 +56,7 @@ class PhraseModel:
         self.sentence_q8 = min(max(256 * (usual_frames - _WORD_FRAMES) // _WORD_FRAMES, 0), 256)
         # In a long one, the other words would outvote it.
         beyond = min(max(usual_frames - _MOST_CREDITED_FRAMES, 0), 2 * _WORD_FRAMES)
-        self.sentence_q8 += 320 * beyond // _WORD_FRAMES
+        self.long_q8 = 128 * beyond // _WORD_FRAMES
         self.own_q8: list[int] = own_q8.tolist()  # each state's score on the takes themselves
         self.own_hmm_q8 = sum(self.own_q8) // STATES
         credited = min(usual_frames, _MOST_CREDITED_FRAMES)
@@ -221,6 +221,7 @@ def _describe(model: PhraseModel, path: decoder.Path, background_q8: list[int]) 
             "hmm": sum(scores_q8) // STATES,
             "worst_stretch": worst_q8,
             "worst_of_sentence": worst_q8 * model.sentence_q8 >> 8,
+            "worst_of_long": worst_q8 * model.long_q8 >> 8,
             "own_hmm": model.own_hmm_q8,
             "length": model.length_q8,
         },

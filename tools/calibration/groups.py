@@ -39,11 +39,22 @@ class Group(NamedTuple):
 
 
 def gather(root: Path, corpus: Corpus) -> list[Group]:
+    return [group for way in _ways(root, corpus) for group in _tried(*way)]
+
+
+def long_phrases(root: Path) -> list[Group]:
+    """Phrases of up to 5 s, which no set has: the sets' words, joined."""
     groups = []
-    for name, natural, rows, load in _ways(root, corpus):
-        trials = Run(rows, Pocket(), limits.DEFAULT_FALSE_ACCEPT, load=load, keep_terms=True).trials
-        groups += split(name, natural, trials)
+    for name, rows in corpora.password_sets(root).items():
+        for count in (3, 5):
+            if len({row.phrase for row in rows if row.enrols}) > count:
+                groups += _tried(name, False, *conditions.words_joined(corpora.odd(rows), count))
     return groups
+
+
+def _tried(name: str, natural: bool, rows: list[Row], load: conditions.Loader) -> list[Group]:
+    trials = Run(rows, Pocket(), limits.DEFAULT_FALSE_ACCEPT, load=load, keep_terms=True).trials
+    return split(name, natural, trials)
 
 
 def chance_fits(root: Path, corpus: Corpus) -> Terms:

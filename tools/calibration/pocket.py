@@ -11,11 +11,13 @@ from tools.calibration.groups import CHANCE_WINDOW_SECONDS, Group, Terms
 _IMPOSTORS_CALLED_WRONG_PHRASE = 0.1
 _OWNERS_NOT_LIKELY = 0.02  # of those who would be accepted
 _SPOTTING_SLACK = 2.0  # under that, in log-odds: words close by cost a phrase some of its fit
+_CHANGED_WORD_WORTH = 3  # owners refused, for each long phrase that gets in with a word changed
 _CHANCE_ATTEMPTS_AN_HOUR = 0.1  # of talk, for each voiceprint; five in two hours lock the door
 
 
-def fit(groups: Sequence[Group], chance: Terms) -> dict[str, Any]:
+def fit(groups: Sequence[Group], long: Sequence[Group], chance: Terms) -> dict[str, Any]:
     fitted = fusion.fit(groups)
+    fitted = _for_long_phrases(fitted, long, fitted.usual_threshold(groups))
     natural = [group for group in groups if group.natural]
     impostors, wrong = (
         [fitted.checks(getattr(g, side)) for g in natural]
@@ -43,6 +45,25 @@ def fit(groups: Sequence[Group], chance: Terms) -> dict[str, Any]:
         "surely_said": _to_q12(_past_chance(chance)),
         "thresholds": fitted.thresholds(groups),
     }
+
+
+def _for_long_phrases(
+    fitted: fusion.Fusion, long: Sequence[Group], threshold: float
+) -> fusion.Fusion:
+    """Weighs their worst stretch for the fewest errors, and leaves shorter phrases as they are."""
+
+    def errors(choice: fusion.Fusion) -> float:
+        return sum(
+            float(np.mean(choice.scores(group.targets) < threshold))
+            + _CHANGED_WORD_WORTH * float(np.mean(choice.scores(group.wrong_phrases) >= threshold))
+            for group in long
+        )
+
+    choices = [
+        fitted._replace(phrase_check={**fitted.phrase_check, "worst_of_long": tenths / 10})
+        for tenths in range(30, 0, -1)
+    ]
+    return min(choices, key=errors)
 
 
 def _past_chance(chance: Terms) -> fusion.Weights:

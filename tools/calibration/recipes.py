@@ -17,7 +17,11 @@ def calibrate(recipe: str, root: Path, corpus: training_corpus.Corpus) -> None:
     numbers: dict[str, Any]
     if recipe == "pocket":
         numbers = {
-            **pocket.fit(groups.gather(root, corpus), groups.chance_fits(root, corpus)),
+            **pocket.fit(
+                groups.gather(root, corpus),
+                groups.long_phrases(root),
+                groups.chance_fits(root, corpus),
+            ),
             "free_speech": free_speech.fit_pocket(corpus),
         }
     else:

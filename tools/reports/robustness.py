@@ -6,12 +6,13 @@ import numpy as np
 
 from pocketsv.audio import files
 from pocketsv.audio.sound import Sound
+from pocketsv.evaluation.trials import TARGET, WRONG_PHRASE
 from pocketsv.features import rooms
 from pocketsv.verifier import hearing, judging
 from pocketsv.verifier.voiceprint import Voiceprint
 from tools import conditions, corpora
 from tools.reports.pages import percent, write_table
-from tools.reports.pocket import natural
+from tools.reports.pocket import CONDITIONS, accepted, natural, run
 from tools.training.corpus import RATE
 
 
@@ -68,6 +69,22 @@ CUTS = {
 }
 
 
+def joined_words(count: int) -> list[list[float]]:
+    """The shares that get in, of owners and then of their wrong phrases, in each condition."""
+    trials = [
+        trial
+        for name in ("mandarin", "arabic")
+        for trial in run(*conditions.words_joined(corpora.passwords(name), count)).trials
+    ]
+    return [
+        [
+            accepted([t for t in trials if (t.kind, t.test.condition) == (kind, c)])
+            for c in CONDITIONS
+        ]
+        for kind in (TARGET, WRONG_PHRASE)
+    ]
+
+
 def write() -> None:
     tried = [
         (made, sound, judging.verify(made, sound).accepted)
@@ -84,6 +101,10 @@ def write() -> None:
     for name, cut in CUTS.items():
         passing = np.mean([judging.verify(made, cut(sound)).accepted for made, sound in sentences])
         table.append([name, f"{percent(float(passing))} of accepted sentences still pass"])
+    for count in (3, 5):
+        said, other = (" / ".join(map(percent, pair)) for pair in joined_words(count))
+        table.append([f"{count} words joined, clean / moved", f"{said} of owners pass"])
+        table.append(["The same with one word changed", f"{other} pass"])
     voiceprints = [
         made for name in corpora.SETS for made in natural(name).voiceprints.values() if made
     ]
