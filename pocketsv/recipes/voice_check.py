@@ -86,13 +86,15 @@ def hear(rows: Int16, span: Span) -> Heard:
 def compare(model: VoiceModel, heard: Heard) -> dict[str, int]:
     cosines_q20 = fixed.product(model.voices, heard.vectors, _DOT_BOUND).astype(np.int32)
     near, anywhere, *others = cosines_q20[:, 0].tolist()
+    parts = cosines_q20[2 : 2 + PARTS, 1:].ravel().tolist()
     # A voice that differs as the takes differ from one another is nearer than their mean shows.
     takes = others[PARTS:]
     scatter = sum(map(mul, takes, takes)) - sum(takes) ** 2 // len(takes)
     return {
         "voice": near >> 12,
         "voice_in_rooms": anywhere >> 12,
-        "voice_by_parts": sum(cosines_q20[2:, 1:].diagonal().tolist()) // PARTS >> 12,
+        "voice_by_parts": sum(parts[:: PARTS + 1]) // PARTS >> 12,
+        "parts_in_any_order": sum(parts) // len(parts) >> 12,
         "among_takes": isqrt(scatter // max(len(takes) - 1, 1)) >> 12,
         "few_takes": 256 // len(takes),
         "cohort_of_test": heard.cohort_q8,

@@ -2,9 +2,11 @@ import numpy as np
 import pytest
 from scipy.linalg import solve_toeplitz
 
-from pocketsv.features import layers, logmel, lpcc, rooms, spectrum, speech
+from pocketsv.audio.sound import Sound
+from pocketsv.features import encoder, frames, layers, logmel, lpcc, rooms, spectrum, speech
 from pocketsv.recipes import registry
 from pocketsv.shipped import examples
+from pocketsv.verifier import hearing
 from tests.helpers import RATE, hiss, samples
 
 RECIPES = ["pocket", "siohan", "zamalloa"]
@@ -98,3 +100,41 @@ def test_a_span_is_completed_through_its_fading_ends_and_not_into_the_next_word(
     assert speech.completed(speech.Span(3, 5), flags, level_q2, 10) == (1, 8)
     assert speech.completed(speech.Span(3, 5), flags, level_q2, 1) == (2, 6)
     assert speech.completed(speech.Span(0, 10), flags, level_q2, 10) == (0, 10)
+
+
+@pytest.mark.parametrize("count", [0, 1, 2, 3, 4, 5, 255, 256, 257, 600])
+def test_the_encoder_answers_for_every_frame_of_an_odd_or_even_count(count):
+    bands = np.resize(logmel.bands_of(samples(examples.OWNER), RATE), (count, logmel.BANDS))
+    rows = encoder.EncoderFrontEnd(RATE, encoder.load()).feed_bands(bands, last=True)
+    assert np.array_equal(rows[:, encoder.INPUTS], logmel.Gain().feed(bands))
+
+
+@pytest.mark.parametrize("rate", [8000, 16000, 44100])
+def test_an_attempts_frames_follow_its_sound_through_any_silence(rate):
+    sound = samples(examples.OWNER, rate)
+    levels, starts_ms = [], []
+    for zeros in (rate, rate + 1, rate + 137, rate + rate // 50):
+        heard = hearing.hear(registry.choose("pocket"), Sound(np.pad(sound, zeros), rate))
+        levels.append(heard.rows[heard.spoken.slice, frames.LEVEL])
+        starts_ms.append(heard.times_ms(heard.spoken, 20)[0] - 1000 * zeros / rate)
+    assert np.ptp(levels, axis=0).max() <= 1
+    assert np.ptp(starts_ms) <= 1
+
+
+@pytest.mark.parametrize("count", [0, 1, 511, 512, 639, 640, 641, 1000])
+def test_a_lead_never_reads_outside_brief_audio(count):
+    sound = hiss(0.1, 0.1)[:count]
+    for lead in (0, 200, 639):
+        bands = logmel.band_stream(RATE, lead).feed(sound)
+        assert len(bands) == (count >= 512) * ((count + lead - 512) // 320 + 1)
+
+
+def test_the_parts_of_a_voice_hear_its_order_and_the_whole_hardly_does():
+    voice, inputs = encoder.load().voice, []
+    for path in (examples.OWNER, examples.IMPOSTOR):
+        heard = hearing.hear(registry.choose("pocket"), Sound(samples(path), RATE))
+        inputs.append(heard.rows[heard.spoken.slice, encoder.INPUTS][:50])
+    one, other = (voice.hear(np.vstack(order)).vectors / 1024 for order in (inputs, inputs[::-1]))
+    cosines = one @ other.T
+    assert cosines[0, 0] > 0.9
+    assert min(cosines[1, -1], cosines[-1, 1]) > max(cosines[1, 1], cosines[-1, -1]) + 0.3

@@ -63,6 +63,11 @@ def test_few_frames_get_few_components_and_constant_ones_a_floor():
     assert abs(shallow_source.score_q8(terms_of(np.full((50, 3), 9)), 25) / 256 - expected) < 0.02
 
 
+def test_without_passes_the_clusters_are_even_stretches():
+    terms = terms_of(np.arange(12)[:, None])
+    assert fitting.cluster_sums(terms, fitting.Shape(1, 8, 1), 0)[:, 1].tolist() == [6, 22, 38]
+
+
 def test_a_trimmed_take_lends_its_quietest_frames_to_the_silence_model():
     level = np.array([9, 1, 9, 9, 2, 2, 9, 9, 1, 3, 9, 0])
     (stretch,) = silence.stretches(terms_of(level[:, None]), level, 0, len(level))

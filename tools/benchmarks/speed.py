@@ -54,7 +54,7 @@ def warm(others: Sequence[peers.Peer]) -> Iterator[Row]:
     jobs["identify"] = on_tests(lambda audio: judging.judge(household, Sound(audio, RATE), 0.02))
     jobs["enroll"] = lambda: pocketsv.enroll(takes, RATE)
     jobs["CAM++ five"] = lambda: list(map(others[0].analyse, takes))
-    time = interleaved(jobs, rounds=10, burst=5)
+    time = interleaved(jobs, rounds=25, burst=5)
     yield "`pocketsv.verify`, warm, 2 s", milliseconds(time["verify"]), "", ""
     for peer, target in zip(others, ("20", "", "3"), strict=True):
         yield (

@@ -17,14 +17,15 @@ from tools.calibration import thresholds
 from tools.calibration.groups import Group, Terms
 
 PHRASE_TERMS = ("hmm", "worst_stretch", "worst_of_sentence", "own_hmm", "source_model", "length")
+PART_TERMS = ("voice_by_parts", "parts_in_any_order")
 # The parts of a voice hear its melody, so beside the whole they speak of the phrase too.
-JOINED_TERMS = ("phrase_check", *PHRASE_TERMS, "voice_by_parts", "voice_in_rooms")
+JOINED_TERMS = ("phrase_check", *PHRASE_TERMS, *PART_TERMS, "voice_in_rooms")
 # A steeper line, so that a plainly unlike voice ranks under the owner's ill-fitting phrase.
 LIKENESS_TERMS = ("voice_by_parts", "voice_in_rooms", "length")
 VOICE_TERMS = (
     "voice",
     "voice_in_rooms",
-    "voice_by_parts",
+    *PART_TERMS,
     "rooms_by_drop",
     "among_takes",
     "cohort_of_test",
@@ -44,11 +45,11 @@ VOICE_TERMS = (
     "agreement",
     "few_takes",
 )
-ALLOWANCE = 0.8  # of each promised share: a real room can be worse than any simulated one
+ALLOWANCE = 0.9  # of each promised share: other speakers can be worse than these
 _WRONG_PHRASES_IN = 0.007  # where 0.01 is promised
 _PART_PHRASES_IN = 0.008  # half of them share two thirds of the phrase
 _SPREAD = 3.0  # of impostors' voice checks: the unit of the score
-_WORTH = {"refused": 2, "impostors": 7, "wrong phrases": 3.1, "a simulated group": 0.08}
+_WORTH = {"refused": 2, "impostors": 8, "wrong phrases": 3.1, "a simulated group": 0.08}
 _STEPS = 700
 Weights = dict[str, float]
 

@@ -19,13 +19,16 @@ from tools.training import held_out
 from tools.training.corpus import RATE, Corpus
 
 CHANCE_WINDOW_SECONDS = 4
-_COLOURINGS = (
-    (4.5, 20, 4),
-    (6, 20, 7),
-    (4.5, 20, 3),
-    (6, 16, 5),
-    (4.5, 28, 6),
-)  # dB, knots, seed
+_COLOURED_ROOMS = (  # the arguments of conditions.simulated_room
+    (0.4, 3, 30, 0.5, 4.5, 20, 4),
+    (0.4, 3, 30, 0.5, 6, 20, 7),
+    (0.4, 3, 30, 0.5, 4.5, 20, 3),
+    (0.4, 3, 30, 0.5, 6, 16, 5),
+    (0.4, 3, 30, 0.5, 4.5, 28, 6),
+    (0.2, 8, 40, 0.5, 6, 24, 8),
+    (0.6, 0, 40, 0.5, 6, 14, 9),
+    (0.3, 0, 40, 0.5, 7.5, 20, 10),
+)
 Terms = dict[str, Floats]  # each term's value in each trial
 
 
@@ -125,9 +128,13 @@ def _ways(root: Path, corpus: Corpus) -> Iterator[tuple[str, bool, list[Row], co
         yield f"{name}, one room", False, clean, conditions.simulated_room(0.6, -2, 25, 0.5)
         yield f"{name}, one noisy room", False, clean, conditions.simulated_room(0.3, 5, 10, 0.3)
         yield f"{name}, 8 kHz", False, clean, conditions.telephone
-        for colouring in _COLOURINGS if name == "english" else _COLOURINGS[:1]:
-            coloured = conditions.simulated_room(0.4, 3, 30, 0.5, *colouring)
-            yield f"{name}, coloured room {colouring[-1]}", False, clean, coloured
+        for room in _COLOURED_ROOMS if name == "english" else _COLOURED_ROOMS[:1]:
+            yield (
+                f"{name}, coloured room {room[-1]}",
+                False,
+                clean,
+                conditions.simulated_room(*room),
+            )
         if name == "english":  # the one set of sentences, and the one with a single microphone
             enrolled = {row.phrase for row in clean if row.enrols}
             yield (

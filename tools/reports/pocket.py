@@ -30,7 +30,7 @@ _REMOVED = {
     "The takes' own HMM score": ("own_hmm",),
     "The shallow source model": ("source_model",),
     "The simulated rooms' voice": ("voice_in_rooms", "rooms_by_drop"),
-    "The voice by parts": ("voice_by_parts",),
+    "The voice by parts": fusion.PART_TERMS,
     "The spread among the takes": ("among_takes",),
     "The cohort": ("cohort_of_test", "cohort_of_owner"),
     "Signal quality": (

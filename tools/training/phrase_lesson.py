@@ -14,7 +14,7 @@ from tools.training.corpus import LEAD_FRAMES
 from tools.training.network import PhraseNetwork
 from tools.training.renditions import Renditions, paced
 
-STEPS = 15000
+STEPS = 12000
 _CLIPS, _NOISE_ROWS, _FRAMES = 36, 4, 72
 _EARLY = 30  # how far before its clip a row may begin, on the corpus's timeline
 _EXCERPT_SHARE = 0.3

@@ -14,7 +14,7 @@ from tools.training.network import VoiceNetwork
 from tools.training.renditions import Renditions, paced
 from tools.training.voices import SPEEDS
 
-STEPS = 40000
+STEPS = 24000
 _GROUPS, _GROUP_SIZE = 24, 4
 _PAIRS = _GROUPS * _GROUP_SIZE
 _FRAMES, _SETTLING_FRAMES = 56, 8  # of a row; before it, for the gain
