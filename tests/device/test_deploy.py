@@ -47,7 +47,8 @@ def with_other_weights(package):
     """Reordering the voice vector leaves a sound encoder, to which old voiceprints mean nothing."""
     fields, arrays = container.unpack(shipped.read("encoder.bin"), "encoder")
     for name in ("embedding.weights", "embedding.bias", "embedding.shift"):
-        arrays[name] = np.flip(arrays[name], -1)
+        vector, damage = np.split(arrays[name], [-1], axis=-1)
+        arrays[name] = np.concatenate((np.flip(vector, -1), damage), axis=-1)
     arrays["cohort"] = arrays["cohort"][::-1]
     (package / "shipped/encoder.bin").write_bytes(container.pack("encoder", fields, arrays))
 

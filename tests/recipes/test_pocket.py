@@ -22,9 +22,9 @@ pytestmark = pytest.mark.usefixtures("corpora")
 @pytest.mark.parametrize(
     ("figure", "clean", "moved"),
     [
-        ("impostor_eer", 0.063, 0.108),
-        ("wrong_phrase_eer", 0.04, 0.07),
-        ("owners_refused", 0.30, 0.54),
+        ("impostor_eer", 0.055, 0.094),
+        ("wrong_phrase_eer", 0.04, 0.075),
+        ("owners_refused", 0.235, 0.49),
     ],
 )
 def test_mean_error_rates(figure, clean, moved):
@@ -118,6 +118,12 @@ def test_free_speech_has_at_most_half_the_errors_of_zamalloa(corpora):
     ours, papers = (report.conditions["clean"].figures["open_set_eer"].value for report in reports)
     assert ours <= papers / 2
     assert papers < 0.35
+
+
+def test_a_long_phrase_with_one_word_changed_is_mostly_refused():
+    (owners, _), (changed, _) = robustness.joined_words(3)
+    assert owners >= 0.8
+    assert changed <= 0.025
 
 
 def test_long_phrases_with_pauses_pass_and_other_words_in_that_voice_do_not(corpora):

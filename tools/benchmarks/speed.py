@@ -54,7 +54,7 @@ def warm(others: Sequence[peers.Peer]) -> Iterator[Row]:
     jobs["identify"] = on_tests(lambda audio: judging.judge(household, Sound(audio, RATE), 0.02))
     jobs["enroll"] = lambda: pocketsv.enroll(takes, RATE)
     jobs["CAM++ five"] = lambda: list(map(others[0].analyse, takes))
-    time = interleaved(jobs, rounds=25, burst=5)
+    time = interleaved(jobs, rounds=15, burst=5, warm_up=5)
     yield "`pocketsv.verify`, warm, 2 s", milliseconds(time["verify"]), "", ""
     for peer, target in zip(others, ("20", "", "3"), strict=True):
         yield (
@@ -63,6 +63,13 @@ def warm(others: Sequence[peers.Peer]) -> Iterator[Row]:
             f"{time[peer.name] / time['verify']:.1f} times slower",
             target,
         )
+    once = interleaved({name: jobs[name] for name in ("CAM++", "verify")}, rounds=50)
+    yield (
+        "One `verify`, just after CAM++ has filled the caches",
+        milliseconds(once["verify"]),
+        f"{once['CAM++'] / once['verify']:.1f} times faster than CAM++",
+        "",
+    )
     yield (
         "`enroll`, five 2 s takes",
         milliseconds(time["enroll"]),

@@ -8,11 +8,18 @@ from statistics import median
 Job = Callable[[], object]
 
 
-def interleaved(jobs: Mapping[str, Job], rounds: int, burst: int = 1) -> dict[str, float]:
-    """Median seconds. Each job runs `burst` times in a row, after a first round that warms up."""
+def interleaved(
+    jobs: Mapping[str, Job], rounds: int, burst: int = 1, warm_up: int = 0
+) -> dict[str, float]:
+    """Median seconds, leaving out a first round.
+
+    In each round, each job runs `warm_up` times untimed and then `burst` times.
+    """
     times: dict[str, list[float]] = {name: [] for name in jobs}
     for _ in range(rounds + 1):
         for name, job in jobs.items():
+            for _ in range(warm_up):
+                job()
             for _ in range(burst):
                 started = time.perf_counter()
                 job()
