@@ -32,6 +32,14 @@ class Span(NamedTuple):
     def widened(self, margin: int, limit: int) -> "Span":
         return Span(max(self.start - margin, 0), min(self.stop + margin, limit))
 
+    def within(self, other: "Span") -> "Span":
+        """The frames that they share, or all of `other` if there are none."""
+        start, stop = max(self.start, other.start), min(self.stop, other.stop)
+        return Span(start, stop) if start < stop else other
+
+    def counted_from(self, other: "Span") -> "Span":
+        return Span(self.start - other.start, self.stop - other.start)
+
 
 def _runs(flags: Flags) -> list[tuple[int, int]]:
     return [run.span() for run in re.finditer(b"\x01+", flags.tobytes())]

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pocketsv import fixed
-from pocketsv.arrays import Flags, Int16, Ints, Whole
+from pocketsv.arrays import Int16, Ints, Whole
 from pocketsv.features import encoder, frames
 from pocketsv.models import decoder, fitting, hmm_training, shallow_source, silence
 from pocketsv.models.gaussians import Mixtures, terms_of
@@ -20,7 +20,6 @@ _WORD_FRAMES = 25
 _MOST_CREDITED_FRAMES = 70  # calibration saw no longer phrases, so more length earns nothing
 _UNHEARD_FRAMES, _MOST_UNHEARD_STATES = 7, 4
 _STRETCH = 5  # states
-_SOURCE_COMPONENTS = 8
 # Five takes in one sitting vary less than their speaker will, so variances have a high floor.
 _VARIANCE_FLOOR = 300
 _LOWEST_Q8, _HIGHEST_Q8 = -10 << 8, 14 << 8  # of one frame's evidence
@@ -166,14 +165,14 @@ def _paths_of_cut(
     ]
 
 
-def source_q8(terms: Whole, speech: Flags) -> int:
-    """The shallow source model's score of the speech, each frame by its best component."""
-    spoken = terms.compress(speech, axis=0)
-    spoken = spoken if len(spoken) else terms
-    # A phrase's sounds come in runs, so even stretches of it serve as well as fitted clusters.
-    source = shallow_source.fit(spoken, _VARIANCE_FLOOR, _SOURCE_COMPONENTS, 0, 0)
-    scores_q8 = source.component_scores_q8(spoken).max(axis=0)[0].tolist()
-    return int(sum(scores_q8)) // len(scores_q8)
+def source_scores_q8(terms: Whole) -> list[int]:
+    """Each frame's score under the best component of a shallow source model of them all.
+
+    A phrase's sounds come in runs, so brief stretches serve as well as fitted clusters. Their
+    number is not limited, or other talk beside the phrase would blur them and flatter it.
+    """
+    source = shallow_source.fit(terms, _VARIANCE_FLOOR, len(terms), 0, 0)
+    return list(source.component_scores_q8(terms).max(axis=0)[0].tolist())
 
 
 @lru_cache(maxsize=16)

@@ -80,22 +80,28 @@ class Pocket(Encoded[PocketModel], PasswordRecipe[PocketModel]):
         cut = spoken.start == 0, spoken.stop == len(rows)
         terms = phrase_check.terms_from(rows[searched.slice])
         found = phrase_check.find([model.phrase for model in models], terms, cut)
-        source_q8 = phrase_check.source_q8(terms, rows[searched.slice, encoder.SPEECH] > 0)
-        contrast_q8 = _contrast_q8(rows, spoken)
-        heard: dict[Span, voice_check.Heard] = {}
+        # Everything is measured on the phrase, so that other talk cannot lend it credit.
+        heard: dict[Span, tuple[voice_check.Heard, int]] = {}
+        sources_q8: dict[Span, list[int]] = {}
         matches = []
         for model, phrase in zip(models, found, strict=True):
-            edges, span = [searched.start + edge for edge in phrase.edges], spoken
-            if phrase.terms_q8["hmm"] > 0:
-                span = _voiced(Span(edges[0], edges[-1]), rows, spoken)
+            edges = [searched.start + edge for edge in phrase.edges]
+            path = Span(edges[0], edges[-1])
+            said = _voiced(path, rows, spoken).within(searched)
+            if said not in sources_q8:
+                own_terms = terms[said.counted_from(searched).slice]
+                sources_q8[said] = phrase_check.source_scores_q8(own_terms)
+            source_q8 = sources_q8[said][path.within(said).counted_from(said).slice]
+            span = said if phrase.terms_q8["hmm"] > 0 else spoken
             if span not in heard:
-                heard[span] = voice_check.hear(rows, span)
-            voice_q8 = voice_check.compare(model.voice, heard[span])
+                heard[span] = voice_check.hear(rows, span), _contrast_q8(rows, span)
+            voice, contrast_q8 = heard[span]
+            voice_q8 = voice_check.compare(model.voice, voice)
             terms_q8 = {
                 **phrase.terms_q8,
-                "source_model": phrase.background_q8 - source_q8,
+                "source_model": phrase.background_q8 - sum(source_q8) // len(source_q8),
                 **voice_q8,
-                **_quality_terms_q8(model, voice_q8, contrast_q8, heard[span].damage_q8),
+                **_quality_terms_q8(model, voice_q8, contrast_q8, voice.damage_q8),
             }
             matches.append(_combined(terms_q8, edges))
         return matches

@@ -76,7 +76,7 @@ class Enrolment:
         frame_ms = self.recipe.frame_ms
         kept = phrase.widened(_KEPT_MARGIN_MS // frame_ms, len(heard.rows))
         sound = heard.sound.between(kept.start * frame_ms, (kept.stop + 2) * frame_ms)
-        inside = Span(phrase.start - kept.start, phrase.stop - kept.start)
+        inside = phrase.counted_from(kept)
         phrase_ms = Span(inside.start * frame_ms, inside.stop * frame_ms)
         recording = Recording(sound.to_int16(), sound.rate, phrase_ms)
         self._takes.append(Take(recording, heard.rows[kept.slice].copy(), inside))

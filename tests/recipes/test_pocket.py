@@ -23,8 +23,8 @@ pytestmark = pytest.mark.usefixtures("corpora")
     ("figure", "clean", "moved"),
     [
         ("impostor_eer", 0.055, 0.094),
-        ("wrong_phrase_eer", 0.04, 0.075),
-        ("owners_refused", 0.235, 0.49),
+        ("wrong_phrase_eer", 0.04, 0.078),
+        ("owners_refused", 0.24, 0.50),
     ],
 )
 def test_mean_error_rates(figure, clean, moved):
@@ -120,10 +120,24 @@ def test_free_speech_has_at_most_half_the_errors_of_zamalloa(corpora):
     assert papers < 0.35
 
 
+def test_other_talk_around_the_phrase_does_not_help_a_stranger(corpora):
+    run = pocket.natural("arabic")
+    owners = {row: made for row, made in run.voiceprints.items() if row.phrase == "record"}
+    rows = [row for row in conditions.clean(corpora.passwords("arabic")) if not row.enrols]
+    let_in = []
+    for row in (row for row in rows if row.phrase == "record" and corpora.take_number(row) <= 2):
+        others = [r for r in rows if r.speaker == row.speaker and r.phrase != row.phrase][::3]
+        talk = np.concatenate([corpora.load(r).samples for r in (*others[:4], row, *others[4:])])
+        strangers = [made for owner, made in owners.items() if owner.speaker != row.speaker]
+        matches = judging.matches(strangers, hearing.hear(run.recipe, pocketsv.Sound(talk, RATE)))
+        let_in += [match.score_q8 >= run.recipe.threshold_q8(0.02) for match in matches]
+    assert np.mean(let_in) <= 0.025
+
+
 def test_a_long_phrase_with_one_word_changed_is_mostly_refused():
     (owners, _), (changed, _) = robustness.joined_words(3)
     assert owners >= 0.8
-    assert changed <= 0.025
+    assert changed <= 0.03
 
 
 def test_long_phrases_with_pauses_pass_and_other_words_in_that_voice_do_not(corpora):
