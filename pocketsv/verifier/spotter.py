@@ -10,7 +10,6 @@ from pocketsv.arrays import Floats, Int16
 from pocketsv.audio.sound import Sound
 from pocketsv.audio.source import BLOCK_MS
 from pocketsv.features import speech
-from pocketsv.features.speech import Span
 from pocketsv.recipes.base import PasswordRecipe
 from pocketsv.verifier import hearing, judging
 from pocketsv.verifier.voiceprint import Voiceprint
@@ -158,10 +157,9 @@ class Spotter:
             return None
         self._spotted_until_ms = track.time_ms(phrase.stop)
 
-        first = phrase.widened(_MARGIN_MS // frame_ms, len(flags)).start
+        kept = phrase.widened(_MARGIN_MS // frame_ms, len(flags))
         oldest_ms = self._now_ms - len(self._blocks) * BLOCK_MS
         everything = Sound(self._samples(len(self._blocks)), self._rate)
-        sound = everything.between(track.time_ms(first) - oldest_ms, self._now_ms)
-        inside = Span(phrase.start - first, phrase.stop - first)
-        heard = hearing.Heard(sound, track.rows[first:], [inside])
+        sound = everything.between(track.time_ms(kept.start) - oldest_ms, self._now_ms)
+        heard = hearing.Heard(sound, track.rows[kept.start :], [phrase.counted_from(kept)])
         return Spotted(sound, {recipe.name: heard}, recipe, models, spot.likely)
