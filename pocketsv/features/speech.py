@@ -32,10 +32,15 @@ class Span(NamedTuple):
     def widened(self, margin: int, limit: int) -> "Span":
         return Span(max(self.start - margin, 0), min(self.stop + margin, limit))
 
-    def within(self, other: "Span") -> "Span":
-        """The frames that they share, or all of `other` if there are none."""
-        start, stop = max(self.start, other.start), min(self.stop, other.stop)
-        return Span(start, stop) if start < stop else other
+    def paired(self) -> "Span":
+        """Grown to whole pairs of frames."""
+        return Span(self.start - self.start % 2, self.stop + self.stop % 2)
+
+    def overlap(self, other: "Span") -> int:
+        return min(self.stop, other.stop) - max(self.start, other.start)
+
+    def nearly_is(self, other: "Span") -> bool:
+        return 3 * self.overlap(other) >= 2 * max(self.length, other.length)
 
     def counted_from(self, other: "Span") -> "Span":
         return Span(self.start - other.start, self.stop - other.start)

@@ -23,6 +23,10 @@ class Shape(NamedTuple):
     tied: bool = False
 
 
+def even_edges(frames: int, stretches: int) -> list[int]:
+    return [n * frames // stretches for n in range(stretches + 1)]
+
+
 def cluster_sums(terms: Whole, shape: Shape, passes: int) -> Whole:
     """K-means on one state's frames. Gives each cluster's sum of terms: (clusters, 2d + 1).
 
@@ -30,7 +34,7 @@ def cluster_sums(terms: Whole, shape: Shape, passes: int) -> Whole:
     """
     count = max(min(len(terms) // shape.least_frames, shape.components), 1)
     if count == 1 or not passes:
-        return np.add.reduceat(terms, [n * len(terms) // count for n in range(count)])
+        return np.add.reduceat(terms, even_edges(len(terms), count)[:-1])
     frame = slice(terms.shape[1] // 2, -1)
     # Seeds are spread evenly through the frames: as good as random, and repeatable.
     seeds = terms.take([(2 * n + 1) * len(terms) // (2 * count) for n in range(count)], axis=0)

@@ -12,10 +12,6 @@ from pocketsv.models.gaussians import Mixtures
 _KMEANS_PASSES = 4
 
 
-def even_edges(frames: int, states: int) -> Ints:
-    return np.arange(states + 1) * frames // states
-
-
 def fit_states(
     takes: Sequence[Whole], edges: Sequence["Ints | list[int]"], shape: fitting.Shape
 ) -> Mixtures:
@@ -36,7 +32,7 @@ def fit_states(
 
 def train(takes: Sequence[Whole], shape: fitting.Shape, em_passes: int) -> Mixtures:
     """`takes` are terms, each with a frame or more for every state."""
-    edges: Sequence[Ints | list[int]] = [even_edges(len(take), shape.states) for take in takes]
+    edges = [fitting.even_edges(len(take), shape.states) for take in takes]
     # One Gaussian a state first: mixtures would learn the even split instead of mending it.
     for components in (1, 1, 1, shape.components):
         model = fit_states(takes, edges, shape._replace(components=components))

@@ -78,9 +78,12 @@ class Recipe(ABC, Generic[Model]):
     @abstractmethod
     def front_end(self, rate: int) -> frames.FrontEnd: ...
 
+    def frames_of(self, sound: Sound) -> Int16:
+        return self.front_end(sound.rate).feed(sound.samples, last=True)
+
     def frames_of_attempt(self, sound: Sound) -> tuple[Int16, int]:
         """Also how many milliseconds before the sound they count from."""
-        return self.front_end(sound.rate).feed(sound.samples, last=True), 0
+        return self.frames_of(sound), 0
 
     def speech(self, rows: Int16) -> Flags:
         return speech.loud_frames(rows[:, frames.LEVEL])
@@ -95,6 +98,10 @@ class Recipe(ABC, Generic[Model]):
     @abstractmethod
     def match(self, models: Sequence[Model], rows: Int16, spoken: Span) -> list[Match]:
         """Score the same frames against each model. `spoken` covers all their speech."""
+
+    def shortlist(self, models: Sequence[Model], rows: Int16, spoken: Span) -> list[Match]:
+        """As `match`, but a score that is far under every threshold may be an estimate."""
+        return self.match(models, rows, spoken)
 
     @abstractmethod
     def threshold_q8(self, false_accept: float) -> int: ...

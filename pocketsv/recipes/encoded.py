@@ -7,7 +7,7 @@ from pocketsv.audio.sound import Sound
 from pocketsv.features import anchor, encoder, frames, logmel, speech
 from pocketsv.recipes.base import Model, Recipe, Take
 
-_METHOD = 3  # raise it when enrolment changes, and stored voiceprints are rebuilt
+_METHOD = 4  # raise it when enrolment changes, and stored voiceprints are rebuilt
 
 
 class Encoded(Recipe[Model]):
@@ -38,11 +38,7 @@ class Encoded(Recipe[Model]):
         """Each take's frames as heard from across a room."""
         from pocketsv.recipes import echoes
 
-        heard = (
-            echoes.across_a_room(take.recording.sound(), number)
-            for number, take in enumerate(takes)
-        )
         return [
-            self.front_end(rate).feed(samples, last=True)[: len(take.rows)]
-            for take, (samples, rate) in zip(takes, heard, strict=True)
+            self.frames_of(echoes.across_a_room(take.recording.sound(), number))[: len(take.rows)]
+            for number, take in enumerate(takes)
         ]

@@ -11,11 +11,13 @@ import numpy as np
 from pocketsv import fixed
 from pocketsv.arrays import Int16, Ints, Whole
 from pocketsv.features import encoder, frames
+from pocketsv.features.speech import Span
 from pocketsv.models import decoder, fitting, hmm_training, shallow_source, silence
 from pocketsv.models.gaussians import Mixtures, terms_of
 from pocketsv.recipes.base import Take
 
 STATES = 25
+FAINT_FRAMES = 1  # a path skimps on the phrase's ends by about this
 _WORD_FRAMES = 25
 _MOST_CREDITED_FRAMES = 70  # calibration saw no longer phrases, so more length earns nothing
 _UNHEARD_FRAMES, _MOST_UNHEARD_STATES = 7, 4
@@ -74,9 +76,32 @@ class Found(NamedTuple):
     terms_q8: dict[str, int]
     background_q8: int  # the mean score of the anti-model or silence, over the phrase
 
+    @property
+    def span(self) -> Span:
+        """At least one frame."""
+        stop = max(self.edges[-1], 1)
+        return Span(min(self.edges[0], stop - 1), stop)
+
 
 def terms_from(rows: Int16) -> Whole:
     return terms_of(rows[:, encoder.PHRASE])
+
+
+def located(takes: Sequence[Take]) -> list[Take]:
+    """The takes, with each phrase where a model of those of middling length finds it.
+
+    The end-pointer may add a breath to one take, and lose a syllable of another.
+    """
+    odd = (len(takes) + 1) // 4
+    middling = sorted(takes, key=lambda take: take.phrase.length)[odd : len(takes) - odd]
+    model = PhraseModel(train(middling, ()))
+    found = [find([model], terms_from(take.rows))[0] for take in takes]
+    return [
+        take._replace(phrase=each.span.widened(FAINT_FRAMES, len(take.rows)))
+        if each.terms_q8["hmm"] > 0
+        else take
+        for take, each in zip(takes, found, strict=True)
+    ]
 
 
 def train(takes: Sequence[Take], echoes: Sequence[Int16]) -> dict[str, Ints]:
@@ -99,7 +124,7 @@ def train(takes: Sequence[Take], echoes: Sequence[Int16]) -> dict[str, Ints]:
         "frames": np.array(len(spoken) // len(takes), np.int16),
     }
     edges = np.array(
-        [t.phrase.start + hmm_training.even_edges(t.phrase.length, STATES) for t in takes]
+        [np.add(t.phrase.start, fitting.even_edges(t.phrase.length, STATES)) for t in takes]
     )
     shape = fitting.Shape(STATES, 1, _VARIANCE_FLOOR, tied=True)
     # Segmental K-means. The first pass is loose, since an even split says little of durations.
@@ -165,14 +190,14 @@ def _paths_of_cut(
     ]
 
 
-def source_scores_q8(terms: Whole) -> list[int]:
-    """Each frame's score under the best component of a shallow source model of them all.
+def source_score_q8(rows: Int16) -> int:
+    """The frames' mean score, each under the best component of a shallow source model of them all.
 
-    A phrase's sounds come in runs, so brief stretches serve as well as fitted clusters. Their
-    number is not limited, or other talk beside the phrase would blur them and flatter it.
+    A phrase's sounds come in runs, so brief stretches serve as well as fitted clusters.
     """
+    terms = terms_from(rows)
     source = shallow_source.fit(terms, _VARIANCE_FLOOR, len(terms), 0, 0)
-    return list(source.component_scores_q8(terms).max(axis=0)[0].tolist())
+    return sum(source.component_scores_q8(terms).max(axis=0)[0].tolist()) // len(terms)
 
 
 @lru_cache(maxsize=16)

@@ -50,5 +50,5 @@ def _fits(models: Sequence[PhraseModel], rows: Int16) -> list[Fit]:
 
 
 def _holds(longer: Span, shorter: Span) -> bool:
-    shared = min(longer.stop, shorter.stop) - max(longer.start, shorter.start)
+    shared = longer.overlap(shorter)
     return 2 * shared > shorter.length and longer.length - shorter.length > _LEAST_WORD_FRAMES

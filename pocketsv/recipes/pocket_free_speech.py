@@ -6,7 +6,7 @@ from itertools import pairwise
 from pocketsv.arrays import Int16, Ints
 from pocketsv.decision import Reason
 from pocketsv.features.speech import Span
-from pocketsv.models import hmm_training
+from pocketsv.models import fitting
 from pocketsv.recipes import calibration, voice_check
 from pocketsv.recipes.base import Match, Take
 from pocketsv.recipes.encoded import Encoded
@@ -41,7 +41,7 @@ class PocketFreeSpeech(Encoded[VoiceModel]):
 
 def _pieces(talk: Span) -> list[Span]:
     count = max(round(talk.length / _PIECE_FRAMES), 1)
-    edges = (talk.start + hmm_training.even_edges(talk.length, count)).tolist()
+    edges = [talk.start + edge for edge in fitting.even_edges(talk.length, count)]
     return [Span(*pair) for pair in pairwise(edges)]
 
 

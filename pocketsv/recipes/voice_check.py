@@ -20,7 +20,7 @@ _NEAREST = 30  # of the cohort
 _DOT_BOUND = 2 * VOICE_LENGTH**2
 
 
-class Heard(NamedTuple):
+class HeardVoice(NamedTuple):
     vectors: Whole  # (VOICE_SIZE, the whole and its PARTS)
     damage_q8: int
     cohort_q8: int
@@ -77,13 +77,13 @@ def cosine_q8(first: Ints, second: Ints) -> int:
     return int(one @ other) >> 12
 
 
-def hear(rows: Int16, span: Span) -> Heard:
+def hear(rows: Int16, span: Span) -> HeardVoice:
     voice = voice_in(rows, span)
     voices = voice.vectors.astype(np.float32)
-    return Heard(voices.T, voice.damage_q8, _closeness_to_cohort_q8(voices[0]))
+    return HeardVoice(voices.T, voice.damage_q8, _closeness_to_cohort_q8(voices[0]))
 
 
-def compare(model: VoiceModel, heard: Heard) -> dict[str, int]:
+def compare(model: VoiceModel, heard: HeardVoice) -> dict[str, int]:
     cosines_q20 = fixed.product(model.voices, heard.vectors, _DOT_BOUND).astype(np.int32)
     near, anywhere, *others = cosines_q20[:, 0].tolist()
     parts = cosines_q20[2 : 2 + PARTS, 1:].ravel().tolist()

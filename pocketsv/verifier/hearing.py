@@ -34,7 +34,7 @@ def hear(recipe: Recipe[Any], sound: Sound) -> Heard:
 
 def hear_take(recipe: Recipe[Any], sound: Sound) -> Heard:
     """A take's frames count from its first sample, as those of its echoes do."""
-    return _heard(recipe, sound, recipe.front_end(sound.rate).feed(sound.samples, last=True), 0)
+    return _heard(recipe, sound, recipe.frames_of(sound), 0)
 
 
 def _heard(recipe: Recipe[Any], sound: Sound, rows: Int16, lead_ms: int) -> Heard:

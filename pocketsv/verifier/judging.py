@@ -126,13 +126,15 @@ def judge(
     if not household:
         return Verdict(Decision(Reason.NOBODY_ENROLLED))
     heard = dict(already_heard or {})
-    found: dict[str, Match | None] = {}
+    found: dict[str, Match | None] = dict.fromkeys(household)
     groups = by_recipe(household)
     for recipe, group in groups.items():
         if recipe.name not in heard:
             heard[recipe.name] = hearing.hear(recipe, sound)
-        own = matches([household[name] for name in group], heard[recipe.name])
-        found.update(zip(group, own, strict=True))
+        if (analysis := heard[recipe.name]).utterances:
+            models = [household[name].model for name in group]
+            own = recipe.shortlist(models, analysis.rows, analysis.spoken)
+            found.update(zip(group, own, strict=True))
 
     # A stranger gets one chance at each voiceprint that shares the phrase, so they split the share.
     in_play = [name for name, m in found.items() if m and m.fault is not Reason.WRONG_PHRASE]

@@ -31,7 +31,7 @@ class Spotted(NamedTuple):
 
     def is_surely_said(self) -> bool:
         heard = self.heard[self.recipe.name]
-        matches = self.recipe.match(self.models, heard.rows, heard.spoken)
+        matches = self.recipe.shortlist(self.models, heard.rows, heard.spoken)
         return any(map(self.recipe.is_surely_said, matches))
 
 

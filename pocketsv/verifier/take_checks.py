@@ -9,7 +9,7 @@ from pocketsv import fixed, limits
 from pocketsv.arrays import Int16, Ints
 from pocketsv.audio.sound import Sound
 from pocketsv.features.speech import Span
-from pocketsv.models import decoder, hmm_training
+from pocketsv.models import decoder, fitting
 from pocketsv.recipes.base import PasswordRecipe, Recipe, Take
 from pocketsv.verifier import hearing
 
@@ -92,7 +92,7 @@ def likenesses_q8(recipe: PasswordRecipe[Any], takes: Sequence[Take]) -> list[in
 
 
 def _outline(sounds: Ints) -> Ints:
-    edges = hmm_training.even_edges(len(sounds), _STATES)
+    edges = fitting.even_edges(len(sounds), _STATES)
     return fixed.rescale(np.add.reduceat(sounds, edges[:-1]), _UNIT)
 
 

@@ -19,9 +19,7 @@ from tools.calibration.groups import Group, Terms
 PHRASE_TERMS = ("hmm", "worst_stretch", "worst_of_sentence", "own_hmm", "source_model", "length")
 PART_TERMS = ("voice_by_parts", "parts_in_any_order")
 # The parts of a voice hear its melody, so beside the whole they speak of the phrase too.
-JOINED_TERMS = ("phrase_check", *PHRASE_TERMS, *PART_TERMS, "voice_in_rooms")
-# A steeper line, so that a plainly unlike voice ranks under the owner's ill-fitting phrase.
-LIKENESS_TERMS = ("voice_by_parts", "voice_in_rooms", "length")
+JOINED_TERMS = (*PHRASE_TERMS, *PART_TERMS, "voice_in_rooms", "damage")
 VOICE_TERMS = (
     "voice",
     "voice_in_rooms",
@@ -49,8 +47,12 @@ ALLOWANCE = 0.9  # of each promised share: other speakers can be worse than thes
 _WRONG_PHRASES_IN = 0.007  # where 0.01 is promised
 _PART_PHRASES_IN = 0.008  # half of them share two thirds of the phrase
 _SPREAD = 3.0  # of impostors' voice checks: the unit of the score
-_WORTH = {"refused": 2, "impostors": 8, "wrong phrases": 3.1, "a simulated group": 0.08}
-_STEPS = 700
+_WORTH = {"refused": 4, "impostors": 6, "wrong phrases": 4.5, "a simulated group": 0.08}
+# Where each later check starts: its share of the voice check, and its bias. The last two are
+# steep, so that they act near the threshold: one in plain rooms, and one in coloured ones.
+_FIRST_SHARES, _FIRST_BIASES = (0.3, 1.5, 1.0), (2.4, 0.0, 1.5)
+_RESTRAINT = 0.03  # on the squared weights, since the speakers are few
+_STEPS, _RATE = 500, 0.03
 Weights = dict[str, float]
 
 
@@ -59,6 +61,7 @@ class Fusion(NamedTuple):
     voice_check: Weights
     both_checks: Weights
     likeness_check: Weights
+    channel_check: Weights
 
     def checks(self, terms: Terms) -> Terms:
         checked = dict(terms)
@@ -103,53 +106,60 @@ def fit(groups: Sequence[Group], without: Collection[str] = ()) -> Fusion:
     phrase_names = [name for name in PHRASE_TERMS if name not in without]
     phrase = log_odds([g.targets for g in tried], [g.wrong_phrases for g in tried], phrase_names)
     names = sorted({*VOICE_TERMS, *JOINED_TERMS} - set(without))
-
-    def values(terms: Terms) -> Floats:
-        if not terms:
-            return np.empty((0, len(names)))
-        return _matrix({**terms, "phrase_check": weighed(phrase, terms)}, names)
-
-    pooled = np.concatenate([values(group.impostors) for group in groups])
-    centre, spread = pooled.mean(axis=0), pooled.std(axis=0) + 1e-3
-    centre[names.index("phrase_check")], spread[names.index("phrase_check")] = 0, 1
     sides = [
-        values(side)
+        _matrix(side, names) if side else np.empty((0, len(names)))
         for g in groups
         for side in (g.targets, g.impostors, g.wrong_phrases, g.near_misses)
     ]
-    natural = np.concatenate([values(group.impostors) for group in groups if group.natural])
-    trials = torch.tensor((np.concatenate(sides) - centre) / spread).float()
+    pooled = np.concatenate(sides)
+    centre, spread = pooled.mean(axis=0), pooled.std(axis=0) + 1e-3
+    trials = torch.tensor((pooled - centre) / spread).float()
+    natural = np.concatenate([_matrix(group.impostors, names) for group in groups if group.natural])
     covariance = torch.tensor(np.cov((natural / spread).T)).float()
 
-    def marks(*wanted: Collection[str]) -> Tensor:
-        return torch.tensor([[name in each for name in names] for each in wanted]).float()
-
     # A row for each of SCORED_CHECKS: its own terms, its share of the voice check, and a bias.
-    used = marks(VOICE_TERMS, JOINED_TERMS, LIKENESS_TERMS)
-    direction = marks(["voice"]).requires_grad_()
-    added = (0.6 * marks(["phrase_check"], [])).requires_grad_()
-    shares = torch.tensor([[0.4], [0.7]], requires_grad=True)
-    biases = torch.tensor([[0.5], [0.5]], requires_grad=True)
-    optimiser = torch.optim.Adam([{"params": [direction]}, {"params": [added, shares, biases]}])
+    starts: tuple[Weights, ...] = ({"voice": 20}, phrase, {}, {})
+    first = torch.tensor(spread * [[start.get(name, 0) for name in names] for start in starts])
+    ways = torch.stack(
+        [
+            _whitening(trials, [name in terms for name in names])
+            for terms in (VOICE_TERMS, JOINED_TERMS, VOICE_TERMS, VOICE_TERMS)
+        ]
+    )
+    moves = torch.zeros(len(starts), len(names), 1, requires_grad=True)
+    shares, biases = (
+        torch.tensor(each).requires_grad_() for each in (_FIRST_SHARES, _FIRST_BIASES)
+    )
+    optimiser = torch.optim.Adam(
+        [{"params": [p]} for p in (moves, shares, biases)], betas=(0.9, 0.99)
+    )
     for step in range(_STEPS):
-        for parameters, rate in zip(optimiser.param_groups, (0.06, 0.02), strict=True):
-            parameters["lr"] = rate * (1 - step / _STEPS)
-        voice = direction * used[0]
-        voice = voice * _SPREAD / (voice @ covariance @ voice.T).sqrt()
-        own, bias = torch.cat((voice, added * used[1:])), pad(5 * biases, (0, 0, 1, 0))
-        checks = (own + pad(shares * voice, (0, 0, 1, 0))) @ trials.T + bias
+        for parameters, haste in zip(optimiser.param_groups, (2, 1, 3), strict=True):
+            parameters["lr"] = haste * _RATE * min(2 * (1 - step / _STEPS), 1)
+        voice, *others = first.float() + (ways @ moves)[..., 0]
+        voice = voice * _SPREAD / (voice @ covariance @ voice).sqrt()
+        own, bias = torch.stack((voice, *others)), pad(biases, (1, 0))
+        checks = (own + pad(shares, (1, 0)).outer(voice)) @ trials.T + bias[:, None]
         scores = torch.split(-(-checks).logsumexp(0), list(map(len, sides)))
+        errors = _loss([scores[n : n + 4] for n in range(0, len(sides), 4)], groups)
         optimiser.zero_grad()
-        torch.autograd.backward(_loss([scores[n : n + 4] for n in range(0, len(sides), 4)], groups))
+        torch.autograd.backward(errors + _RESTRAINT * own.square().sum())
         optimiser.step()
 
     fitted = []
-    for row, offset in zip(own.detach().numpy() / spread, bias.flatten().tolist(), strict=True):
+    for row, offset in zip(own.detach().numpy() / spread, bias.tolist(), strict=True):
         weights = {name: float(weight) for name, weight in zip(names, row, strict=True) if weight}
         fitted.append({**weights, "bias": offset - float(row @ centre)})
-    for weights, share in zip(fitted[1:], shares.flatten().tolist(), strict=True):
+    for weights, share in zip(fitted[1:], shares.tolist(), strict=True):
         weights["voice_check"] = share
     return Fusion(phrase, *fitted)
+
+
+def _whitening(trials: Tensor, used: Sequence[bool]) -> Tensor:
+    """Ways to move the `used` weights. Many terms are near copies, which would stall a descent."""
+    variances, axes = torch.linalg.eigh((trials.T * torch.tensor(used)[:, None]).cov())
+    whitening: Tensor = axes * (variances + 0.03) ** -0.5 @ axes.T
+    return whitening * torch.tensor(used)[:, None]
 
 
 def _loss(scores: Sequence[Sequence[Tensor]], groups: Sequence[Group]) -> Tensor:

@@ -28,7 +28,9 @@ _COLOURED_ROOMS = (  # the arguments of conditions.simulated_room
     (0.2, 8, 40, 0.5, 6, 24, 8),
     (0.6, 0, 40, 0.5, 6, 14, 9),
     (0.3, 0, 40, 0.5, 7.5, 20, 10),
+    (0.5, 3, 40, 0.5, 2.5, 24, 11),
 )
+_COLOURED_MICROPHONE = (0.05, 30, 60, 0.5, 4, 20, 12)
 Terms = dict[str, Floats]  # each term's value in each trial
 
 
@@ -137,12 +139,10 @@ def _ways(root: Path, corpus: Corpus) -> Iterator[tuple[str, bool, list[Row], co
             )
         if name == "english":  # the one set of sentences, and the one with a single microphone
             enrolled = {row.phrase for row in clean if row.enrols}
-            yield (
-                "english, first words",
-                False,
-                [r for r in clean if r.phrase in enrolled],
-                conditions.first_words,
-            )
+            sentences = [row for row in rows if row.phrase in enrolled]
+            yield "english, first words", False, sentences, conditions.first_words
+            microphone = conditions.simulated_room(*_COLOURED_MICROPHONE)
+            yield "english, coloured microphone", False, sentences, microphone
             for place, way in (
                 ("a room", conditions.simulated_room(0.5, 2, 40, 0.5)),
                 ("noise", conditions.through(None, 12, 0.2)),

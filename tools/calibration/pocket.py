@@ -60,7 +60,10 @@ def _for_long_phrases(
         )
 
     choices = [
-        fitted._replace(phrase_check={**fitted.phrase_check, "worst_of_long": tenths / 10})
+        fitted._replace(
+            phrase_check={**fitted.phrase_check, "worst_of_long": tenths / 10},
+            both_checks={**fitted.both_checks, "worst_of_long": tenths / 10},
+        )
         for tenths in range(30, 0, -1)
     ]
     return min(choices, key=errors)
