@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from pocketsv.verifier.store import Store
     from pocketsv.verifier.voiceprint import Voiceprint
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 __all__ = [
     "AudioError", "BudgetError", "Decision", "Error", "Event", "FormatError", "Listener",
     "MicrophoneError", "NameTakenError", "Reason", "Siohan", "Sound", "Store", "StoreError",

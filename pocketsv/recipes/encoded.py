@@ -7,7 +7,7 @@ from pocketsv.audio.sound import Sound
 from pocketsv.features import anchor, encoder, frames, logmel, speech
 from pocketsv.recipes.base import Model, Recipe, Take
 
-_METHOD = 4  # raise it when enrolment changes, and stored voiceprints are rebuilt
+_METHOD = 3  # raise it when older voiceprints would score wrongly, and stored ones are rebuilt
 
 
 class Encoded(Recipe[Model]):

@@ -22,6 +22,7 @@ _WORD_FRAMES = 25
 _MOST_CREDITED_FRAMES = 70  # calibration saw no longer phrases, so more length earns nothing
 _UNHEARD_FRAMES, _MOST_UNHEARD_STATES = 7, 4
 _STRETCH = 5  # states
+_MOST_PACE_Q8 = 128
 # Five takes in one sitting vary less than their speaker will, so variances have a high floor.
 _VARIANCE_FLOOR = 300
 _LOWEST_Q8, _HIGHEST_Q8 = -10 << 8, 14 << 8  # of one frame's evidence
@@ -239,6 +240,9 @@ def _describe(model: PhraseModel, path: decoder.Path, background_q8: list[int]) 
     shortfall_q8 = [0, *accumulate(map(sub, scores_q8, model.own_q8))]
     worst_q8 = min(map(sub, shortfall_q8[_STRETCH:], shortfall_q8)) // _STRETCH
     stretch = background_q8[max(min(edges[0], edges[-1] - 1), 0) : max(edges[-1], 1)]
+    frames_heard = edges[-1] - edges[0] + 2 * FAINT_FRAMES
+    slower_q8 = 512 * (frames_heard - model.usual_frames) // (frames_heard + model.usual_frames)
+    slower_q8 = min(max(slower_q8, -_MOST_PACE_Q8), _MOST_PACE_Q8)
     return Found(
         edges,
         {
@@ -248,6 +252,8 @@ def _describe(model: PhraseModel, path: decoder.Path, background_q8: list[int]) 
             "worst_of_long": worst_q8 * model.long_q8 >> 8,
             "own_hmm": model.own_hmm_q8,
             "length": model.length_q8,
+            "slower": slower_q8,
+            "pace_change": abs(slower_q8),
         },
         sum(stretch) // len(stretch),
     )

@@ -24,6 +24,7 @@ class HeardVoice(NamedTuple):
     vectors: Whole  # (VOICE_SIZE, the whole and its PARTS)
     damage_q8: int
     cohort_q8: int
+    steadiness_q8: int
 
 
 class VoiceModel:
@@ -44,6 +45,7 @@ class VoiceModel:
         # As enrolled, and with rooms too; each part; and each take.
         self.voices: Whole = voices.astype(np.float32)
         self.cohort_q8 = _closeness_to_cohort_q8(self.voices[1])
+        self.steadiness_q8 = _steadiness_q8(self.voices[1 : 2 + PARTS])
 
 
 def voice_in(rows: Int16, span: Span) -> Voice:
@@ -80,7 +82,9 @@ def cosine_q8(first: Ints, second: Ints) -> int:
 def hear(rows: Int16, span: Span) -> HeardVoice:
     voice = voice_in(rows, span)
     voices = voice.vectors.astype(np.float32)
-    return HeardVoice(voices.T, voice.damage_q8, _closeness_to_cohort_q8(voices[0]))
+    return HeardVoice(
+        voices.T, voice.damage_q8, _closeness_to_cohort_q8(voices[0]), _steadiness_q8(voices)
+    )
 
 
 def compare(model: VoiceModel, heard: HeardVoice) -> dict[str, int]:
@@ -95,11 +99,19 @@ def compare(model: VoiceModel, heard: HeardVoice) -> dict[str, int]:
         "voice_in_rooms": anywhere >> 12,
         "voice_by_parts": sum(parts[:: PARTS + 1]) // PARTS >> 12,
         "parts_in_any_order": sum(parts) // len(parts) >> 12,
+        "steadiness": heard.steadiness_q8,
+        "own_steadiness": model.steadiness_q8,
         "among_takes": isqrt(scatter // max(len(takes) - 1, 1)) >> 12,
         "few_takes": 256 // len(takes),
         "cohort_of_test": heard.cohort_q8,
         "cohort_of_owner": model.cohort_q8,
     }
+
+
+def _steadiness_q8(whole_and_parts: Whole) -> int:
+    """Parts that are like their whole match in any order, so their order proves less."""
+    cosines_q20 = fixed.product(whole_and_parts[1:], whole_and_parts[0], _DOT_BOUND).tolist()
+    return int(sum(cosines_q20)) // PARTS >> 12
 
 
 def _closeness_to_cohort_q8(voice: Whole) -> int:

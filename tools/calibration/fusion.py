@@ -16,10 +16,20 @@ from pocketsv.recipes.pocket import SCORED_CHECKS
 from tools.calibration import thresholds
 from tools.calibration.groups import Group, Terms
 
-PHRASE_TERMS = ("hmm", "worst_stretch", "worst_of_sentence", "own_hmm", "source_model", "length")
-PART_TERMS = ("voice_by_parts", "parts_in_any_order")
+PACE_TERMS = ("slower", "pace_change")
+PHRASE_TERMS = (
+    "hmm",
+    "worst_stretch",
+    "worst_of_sentence",
+    "own_hmm",
+    "source_model",
+    "length",
+    *PACE_TERMS,
+)
+PART_TERMS = ("voice_by_parts", "parts_in_any_order", "steadiness", "own_steadiness")
+QUALITY_TERMS = ("contrast", "contrast_drop", "damage", "narrow_band")
 # The parts of a voice hear its melody, so beside the whole they speak of the phrase too.
-JOINED_TERMS = (*PHRASE_TERMS, *PART_TERMS, "voice_in_rooms", "damage")
+JOINED_TERMS = (*PHRASE_TERMS, *PART_TERMS, *QUALITY_TERMS, "voice_in_rooms")
 VOICE_TERMS = (
     "voice",
     "voice_in_rooms",
@@ -32,22 +42,20 @@ VOICE_TERMS = (
     "own_hmm",
     "source_model",
     "length",
-    "contrast",
-    "contrast_drop",
-    "damage",
+    *PACE_TERMS,
+    *QUALITY_TERMS,
     "voice_by_drop",
-    "narrow_band",
     "channel",
     "colour",
     "strong_channel",
     "agreement",
     "few_takes",
 )
-ALLOWANCE = 0.9  # of each promised share: other speakers can be worse than these
+ALLOWANCE = 0.95  # of each promised share: other speakers can be worse than these
 _WRONG_PHRASES_IN = 0.007  # where 0.01 is promised
-_PART_PHRASES_IN = 0.008  # half of them share two thirds of the phrase
+_HARDER_WRONG_PHRASES_IN = 0.015  # where the takes were enrolled in a poor channel too
 _SPREAD = 3.0  # of impostors' voice checks: the unit of the score
-_WORTH = {"refused": 4, "impostors": 6, "wrong phrases": 4.5, "a simulated group": 0.08}
+_WORTH = {"refused": 4, "impostors": 7, "wrong phrases": 4.2, "a simulated group": 0.1}
 # Where each later check starts: its share of the voice check, and its bias. The last two are
 # steep, so that they act near the threshold: one in plain rooms, and one in coloured ones.
 _FIRST_SHARES, _FIRST_BIASES = (0.3, 1.5, 1.0), (2.4, 0.0, 1.5)
@@ -102,7 +110,7 @@ def fit(groups: Sequence[Group], without: Collection[str] = ()) -> Fusion:
 
     Logistic regression would be right on average, and leave one group far looser than the rest.
     """
-    tried = [g for g in groups if g.natural or "part phrases" in g.name]
+    tried = list(filter(_is_ordinary, groups))
     phrase_names = [name for name in PHRASE_TERMS if name not in without]
     phrase = log_odds([g.targets for g in tried], [g.wrong_phrases for g in tried], phrase_names)
     names = sorted({*VOICE_TERMS, *JOINED_TERMS} - set(without))
@@ -175,10 +183,14 @@ def _loss(scores: Sequence[Sequence[Tensor]], groups: Sequence[Group]) -> Tensor
             for name, level in levels.items()
         )
         loss = loss + errors * (1 if group.natural else _WORTH["a simulated group"])
-        if len(wrong) and (group.natural or "part phrases" in group.name):
-            share = _WRONG_PHRASES_IN if group.natural else _PART_PHRASES_IN
+        if len(wrong):
+            share = _WRONG_PHRASES_IN if _is_ordinary(group) else _HARDER_WRONG_PHRASES_IN
             loss = loss + 3 * (_level(wrong, share) - threshold).relu()
     return loss
+
+
+def _is_ordinary(group: Group) -> bool:
+    return group.natural or "part phrases" in group.name
 
 
 def _level(scores: Tensor, share: float) -> Tensor:

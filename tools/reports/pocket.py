@@ -33,14 +33,7 @@ _REMOVED = {
     "The voice by parts": fusion.PART_TERMS,
     "The spread among the takes": ("among_takes",),
     "The cohort": ("cohort_of_test", "cohort_of_owner"),
-    "Signal quality": (
-        "contrast",
-        "contrast_drop",
-        "damage",
-        "voice_by_drop",
-        "rooms_by_drop",
-        "narrow_band",
-    ),
+    "Signal quality": (*fusion.QUALITY_TERMS, "voice_by_drop", "rooms_by_drop"),
     "The channel's share, and the takes' agreement": (
         "channel",
         "colour",
@@ -48,6 +41,7 @@ _REMOVED = {
         "agreement",
     ),
     "Phrase length": ("length",),
+    "The change of pace": fusion.PACE_TERMS,
 }
 
 
