@@ -1,7 +1,7 @@
 """Harder ways to hear a password set, in which every speaker shares one channel."""
 
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
 
@@ -18,7 +18,8 @@ from tools.training.channels import Channel
 from tools.training.corpus import RATE
 
 Loader = Callable[[Row], Sound]
-PARTS = ("first half", "last half", "another ending", "another third")
+HALVES = ("first half", "last half")
+PARTS = (*HALVES, "another ending", "another third")
 _LONGEST_WORD_MS = 860  # five must fit in a phrase
 
 
@@ -84,12 +85,12 @@ def first_words(row: Row) -> Sound:
     return Sound(np.concatenate((kept * fade, sound.samples[-RATE // 4 :])), RATE)
 
 
-def with_part_phrases(rows: list[Row]) -> tuple[list[Row], Loader]:
+def with_part_phrases(rows: list[Row], kinds: Sequence[str] = PARTS) -> tuple[list[Row], Loader]:
     """Each test again as wrong phrases: its first half, its last half, and with other words."""
     enrolled = {row.phrase for row in rows if row.enrols}
     others = {row.speaker: row for row in rows if row.phrase not in enrolled}
     tests = [row for row in rows if not row.enrols and row.phrase in enrolled]
-    parts = {r._replace(phrase=part): r for r in tests for part in PARTS if r.speaker in others}
+    parts = {r._replace(phrase=part): r for r in tests for part in kinds if r.speaker in others}
 
     def load(row: Row) -> Sound:
         if row not in parts:

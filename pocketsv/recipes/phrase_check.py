@@ -232,6 +232,17 @@ def _state_scores_q8(path: decoder.Path) -> list[int]:
     return path.state_scores_q8 if _fits(path) else [_LOWEST_Q8] * STATES
 
 
+def _pace_terms_q8(model: PhraseModel, heard_frames: int) -> dict[str, int]:
+    """Another pace lowers everyone's scores. But a sentence far too brief has lost some words."""
+    change_q8 = 512 * (heard_frames - model.usual_frames) // (heard_frames + model.usual_frames)
+    faster_q8 = min(max(-change_q8, 0), _MOST_PACE_Q8)
+    return {
+        "slower": min(max(change_q8, 0), _MOST_PACE_Q8),
+        "faster": faster_q8,
+        "too_short": max(faster_q8 - _MOST_PACE_Q8 // 2, 0) * model.sentence_q8 >> 8,
+    }
+
+
 def _describe(model: PhraseModel, path: decoder.Path, background_q8: list[int]) -> Found:
     edges = (
         path.edges if _fits(path) else [len(background_q8) * s // STATES for s in range(STATES + 1)]
@@ -240,9 +251,6 @@ def _describe(model: PhraseModel, path: decoder.Path, background_q8: list[int]) 
     shortfall_q8 = [0, *accumulate(map(sub, scores_q8, model.own_q8))]
     worst_q8 = min(map(sub, shortfall_q8[_STRETCH:], shortfall_q8)) // _STRETCH
     stretch = background_q8[max(min(edges[0], edges[-1] - 1), 0) : max(edges[-1], 1)]
-    frames_heard = edges[-1] - edges[0] + 2 * FAINT_FRAMES
-    slower_q8 = 512 * (frames_heard - model.usual_frames) // (frames_heard + model.usual_frames)
-    slower_q8 = min(max(slower_q8, -_MOST_PACE_Q8), _MOST_PACE_Q8)
     return Found(
         edges,
         {
@@ -252,8 +260,7 @@ def _describe(model: PhraseModel, path: decoder.Path, background_q8: list[int]) 
             "worst_of_long": worst_q8 * model.long_q8 >> 8,
             "own_hmm": model.own_hmm_q8,
             "length": model.length_q8,
-            "slower": slower_q8,
-            "pace_change": abs(slower_q8),
+            **_pace_terms_q8(model, edges[-1] - edges[0] + 2 * FAINT_FRAMES),
         },
         sum(stretch) // len(stretch),
     )

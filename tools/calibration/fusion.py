@@ -16,7 +16,7 @@ from pocketsv.recipes.pocket import SCORED_CHECKS
 from tools.calibration import thresholds
 from tools.calibration.groups import Group, Terms
 
-PACE_TERMS = ("slower", "pace_change")
+PACE_TERMS = ("slower", "faster", "too_short")
 PHRASE_TERMS = (
     "hmm",
     "worst_stretch",
@@ -52,8 +52,7 @@ VOICE_TERMS = (
     "few_takes",
 )
 ALLOWANCE = 0.95  # of each promised share: other speakers can be worse than these
-_WRONG_PHRASES_IN = 0.007  # where 0.01 is promised
-_HARDER_WRONG_PHRASES_IN = 0.015  # where the takes were enrolled in a poor channel too
+_HALVES_MARGIN = 2.5  # of the score
 _SPREAD = 3.0  # of impostors' voice checks: the unit of the score
 _WORTH = {"refused": 4, "impostors": 7, "wrong phrases": 4.2, "a simulated group": 0.1}
 # Where each later check starts: its share of the voice check, and its bias. The last two are
@@ -184,13 +183,19 @@ def _loss(scores: Sequence[Sequence[Tensor]], groups: Sequence[Group]) -> Tensor
         )
         loss = loss + errors * (1 if group.natural else _WORTH["a simulated group"])
         if len(wrong):
-            share = _WRONG_PHRASES_IN if _is_ordinary(group) else _HARDER_WRONG_PHRASES_IN
-            loss = loss + 3 * (_level(wrong, share) - threshold).relu()
+            loss = loss + 3 * (_least_threshold(group, wrong) - threshold).relu()
     return loss
 
 
 def _is_ordinary(group: Group) -> bool:
     return group.natural or "part phrases" in group.name
+
+
+def _least_threshold(group: Group, wrong_phrases: Tensor) -> Tensor:
+    """On a set as it was recorded, 0.01 of them may get in; of half sentences, next to none."""
+    if "halves" in group.name:
+        return _level(wrong_phrases, 0.01) + _HALVES_MARGIN
+    return _level(wrong_phrases, 0.007 if _is_ordinary(group) else 0.015)
 
 
 def _level(scores: Tensor, share: float) -> Tensor:

@@ -149,5 +149,6 @@ def _ways(root: Path, corpus: Corpus) -> Iterator[tuple[str, bool, list[Row], co
             ):
                 yield f"english, tested in {place}", False, clean, conditions.tests_alone(way)
             yield "english, part phrases", False, *conditions.with_part_phrases(clean)
+            yield "english, halves", False, *conditions.with_part_phrases(clean, conditions.HALVES)
     words = held_out_sets.repeated_words(corpus)
     yield "held-out words", False, list(words), words.__getitem__

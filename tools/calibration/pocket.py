@@ -16,6 +16,8 @@ _CHANCE_ATTEMPTS_AN_HOUR = 0.1  # of talk, for each voiceprint; five in two hour
 
 
 def fit(groups: Sequence[Group], long: Sequence[Group], chance: Terms) -> dict[str, Any]:
+    # A long phrase's wrong words are left to the weight of its worst stretch.
+    groups = [*groups, *(group._replace(wrong_phrases={}) for group in long)]
     fitted = fusion.fit(groups)
     fitted = _for_long_phrases(fitted, long, fitted.usual_threshold(groups))
     natural = [group for group in groups if group.natural]
