@@ -8,6 +8,7 @@ from pocketsv.arrays import Floats, Int16, Ints
 
 LEVEL = 0  # in quarter decibels
 SILENT_DB_Q2 = -640
+_NEAR_FRAMES, _HUSH_DB_Q2 = 10, 4 * 10
 
 
 class FrontEnd(Protocol):
@@ -32,5 +33,7 @@ def percentile(values: Ints, percent: int) -> int:
 def contrast_db_q2(rows: Int16, spoken: slice) -> int:
     """How far speech stands over the quietest sound around it: a signal-to-noise ratio."""
     level_q2 = rows[:, LEVEL]
-    live_q2 = level_q2[level_q2 > SILENT_DB_Q2 + 40]  # digital zeros are no floor
+    near_q2 = level_q2[max(spoken.start - _NEAR_FRAMES, 0) : spoken.stop + _NEAR_FRAMES].tolist()
+    # Digital zeros are no floor. Nor is a hush that the speech did not stand in, such as padding.
+    live_q2 = level_q2[level_q2 > max(min(near_q2) - _HUSH_DB_Q2, SILENT_DB_Q2 + 40)]
     return percentile(level_q2[spoken], 80) - percentile(live_q2, 5) if len(live_q2) else 0

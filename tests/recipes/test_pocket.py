@@ -22,9 +22,9 @@ pytestmark = pytest.mark.usefixtures("corpora")
 @pytest.mark.parametrize(
     ("figure", "clean", "moved"),
     [
-        ("impostor_eer", 0.055, 0.094),
-        ("wrong_phrase_eer", 0.04, 0.078),
-        ("owners_refused", 0.24, 0.50),
+        ("impostor_eer", 0.052, 0.088),
+        ("wrong_phrase_eer", 0.04, 0.075),
+        ("owners_refused", 0.20, 0.45),
     ],
 )
 def test_mean_error_rates(figure, clean, moved):

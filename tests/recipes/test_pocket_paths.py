@@ -1,4 +1,4 @@
-"""The HMM's path, not the end-pointer, says which frames hold the voice."""
+"""`pocket` measures the frames of the HMM's path, whatever surrounds them."""
 
 import numpy as np
 import pytest
@@ -8,9 +8,9 @@ from pocketsv.features.speech import Span
 from pocketsv.recipes import phrase_check, voice_check
 from pocketsv.recipes.pocket import Pocket
 from pocketsv.shipped import examples
-from pocketsv.verifier import hearing
+from pocketsv.verifier import hearing, judging
 from pocketsv.verifier.voiceprint import retake
-from tests.helpers import RATE, samples
+from tests.helpers import RATE, hiss, samples
 
 
 @pytest.mark.parametrize(("earlier", "later"), [(20, 0), (0, 20), (-12, 0), (0, -12)])
@@ -55,3 +55,14 @@ def test_a_shortlist_is_exact_for_all_who_could_get_in_and_hears_few_voices(corp
     for one, other in zip(exact, quick, strict=True):
         assert one == other or (one.score_q8 < usual_q8 and other.score_q8 < loosest_q8)
     assert len(hearings) < 0.3 * len(quick)
+
+
+def test_a_hush_beside_a_noisy_recording_does_not_make_it_clean(voiceprint):
+    spoken = np.pad(samples(examples.OWNER_AGAIN), RATE // 2)
+    noisy = spoken + hiss(len(spoken) / RATE + 1, 0.02)[: len(spoken)]
+    alone, padded = (
+        judging.score(voiceprint, pocketsv.Sound(sound, RATE)).terms["contrast"]
+        for sound in (noisy, np.concatenate((hiss(1, 1e-5), noisy)))
+    )
+    assert alone < 20
+    assert padded == pytest.approx(alone, abs=1)

@@ -41,6 +41,11 @@ def surrounded(sound: Sound, seconds: float) -> Sound:
     return Sound(np.concatenate((before, sound.samples, after)), RATE)
 
 
+def _in_dither(sound: Sound) -> Sound:
+    before, after = np.random.default_rng(0).normal(0, 1e-5, (2, 5 * RATE)).astype(np.float32)
+    return Sound(np.concatenate((before, sound.samples, after)), RATE)
+
+
 def _cut(
     start_of: Callable[[int, int], float], stop_of: Callable[[int, int], float]
 ) -> Callable[[Sound], Sound]:
@@ -57,6 +62,7 @@ HARMLESS: dict[str, Callable[[Sound], Sound]] = {
     "At 48 kHz": lambda sound: sound.resampled(48000),
     "5 s of zeros either side": lambda sound: Sound(np.pad(sound.samples, 5 * RATE), RATE),
     "5 s of its room's noise either side": lambda sound: surrounded(sound, 5),
+    "5 s of dithered silence either side": _in_dither,
     # Those are whole frames, and these are not.
     "1.23 s of zeros either side": lambda sound: Sound(np.pad(sound.samples, 123 * 160), RATE),
     "0.777 s of its room's noise either side": lambda sound: surrounded(sound, 0.777),
