@@ -4,7 +4,7 @@ import json
 from bisect import bisect_left
 from collections.abc import Mapping, Sequence
 from functools import cache
-from operator import itemgetter, mul
+from operator import mul
 from typing import Any
 
 import numpy as np
@@ -17,12 +17,24 @@ ALPHAS = (0, 0.25, 0.5, 0.75, 0.9, 1)
 
 @cache
 def load(recipe: str) -> dict[str, Any]:
-    return dict(json.loads(shipped.read(f"{recipe}.json")))
+    return dict(json.loads(shipped.read(f"{recipe}.json"), object_hook=_with_weights))
 
 
-def weighed_q8(weights_q12: Mapping[str, int], terms_q8: Mapping[str, int]) -> int:
-    values_q8 = itemgetter(*weights_q12)({**terms_q8, "bias": 256})
-    return int(sum(map(mul, weights_q12.values(), values_q8))) >> 12
+def _with_weights(fields: dict[str, Any]) -> Any:
+    return Weights(fields) if "bias" in fields else fields
+
+
+class Weights:
+    """A weighted sum of named terms, and a bias."""
+
+    def __init__(self, weights_q12: Mapping[str, int]) -> None:
+        named_q12 = dict(weights_q12)
+        self._bias_q20 = named_q12.pop("bias") << 8
+        self._names, self._weights_q12 = tuple(named_q12), tuple(named_q12.values())
+
+    def sum_q8(self, terms_q8: dict[str, int]) -> int:
+        values_q8 = map(terms_q8.__getitem__, self._names)
+        return int(sum(map(mul, self._weights_q12, values_q8), self._bias_q20)) >> 12
 
 
 def threshold_q8(measured_q8: Sequence[int], false_accept: float) -> int:

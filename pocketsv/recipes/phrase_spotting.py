@@ -41,8 +41,8 @@ def _fits(models: Sequence[PhraseModel], rows: Int16) -> list[Fit]:
     numbers, ranked = calibration.load("pocket"), []
     terms = phrase_check.terms_from(rows)
     for model, found in zip(models, phrase_check.find(models, terms), strict=True):
-        margin_q8 = calibration.weighed_q8(numbers["could_get_in"], found.terms_q8)
-        sure = calibration.weighed_q8(numbers["surely_said"], found.terms_q8) >= 0
+        margin_q8 = numbers["could_get_in"].sum_q8(found.terms_q8)
+        sure = numbers["surely_said"].sum_q8(found.terms_q8) >= 0
         if margin_q8 >= 0 or sure:
             span = Span(found.edges[0], found.edges[-1])
             ranked.append((margin_q8, Fit(model, span, sure or margin_q8 >= numbers["likely_q8"])))

@@ -109,8 +109,10 @@ def _find(models: Sequence[PocketModel], rows: Int16, spoken: Span) -> list[phra
     cut = spoken.start == 0, spoken.stop == len(rows)
     terms = phrase_check.terms_from(rows[searched.slice])
     return [
-        phrase._replace(edges=[searched.start + edge for edge in phrase.edges])
-        for phrase in phrase_check.find([model.phrase for model in models], terms, cut)
+        phrase_check.Found([searched.start + edge for edge in edges], terms_q8, background_q8)
+        for edges, terms_q8, background_q8 in phrase_check.find(
+            [model.phrase for model in models], terms, cut
+        )
     ]
 
 
@@ -139,10 +141,10 @@ def _combined(terms_q8: dict[str, int], edges: list[int]) -> Match:
     """One score that is high only when every check passes, and what failed if it is not."""
     numbers = calibration.load(Pocket.name)
     for check in ("phrase_check", *SCORED_CHECKS):
-        terms_q8[check] = calibration.weighed_q8(numbers[check], terms_q8)
+        terms_q8[check] = numbers[check].sum_q8(terms_q8)
     score_q8 = reduce(fixed.soft_minimum_q8, [terms_q8[check] for check in SCORED_CHECKS])
     attempt = _is_surely_said(score_q8, terms_q8) or all(
-        calibration.weighed_q8(rule, terms_q8) >= 0 for rule in numbers["right_phrase"]
+        rule.sum_q8(terms_q8) >= 0 for rule in numbers["right_phrase"]
     )
     return Match(score_q8, Reason.WRONG_VOICE if attempt else Reason.WRONG_PHRASE, edges, terms_q8)
 
@@ -150,7 +152,4 @@ def _combined(terms_q8: dict[str, int], edges: list[int]) -> Match:
 def _is_surely_said(score_q8: int, terms_q8: Mapping[str, int]) -> bool:
     """Whatever could get in counts too, so that the guards see it."""
     numbers = calibration.load(Pocket.name)
-    return (
-        score_q8 >= min(numbers["thresholds"])
-        or calibration.weighed_q8(numbers["surely_said"], terms_q8) >= 0
-    )
+    return score_q8 >= min(numbers["thresholds"]) or numbers["surely_said"].sum_q8(terms_q8) >= 0
