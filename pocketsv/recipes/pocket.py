@@ -16,6 +16,7 @@ from pocketsv.recipes.base import Match, PasswordRecipe, Spot, Take
 from pocketsv.recipes.encoded import Encoded
 
 SCORED_CHECKS = ("voice_check", "both_checks", "likeness_check", "channel_check")
+_ESTIMATING_CHECKS = ("voice_check", "likeness_check")
 # Searched either side of the detected speech. Noise can hide a word from the end-pointer.
 _MARGIN_FRAMES = 20
 _FAINT_END_FRAMES = 10
@@ -69,16 +70,21 @@ class Pocket(Encoded[PocketModel], PasswordRecipe[PocketModel]):
     def shortlist(self, models: Sequence[PocketModel], rows: Int16, spoken: Span) -> list[Match]:
         """The voice in the best-fitting path rules out most of a household."""
         found = _find(models, rows, spoken)
-        best = max(found, key=lambda phrase: phrase.terms_q8["hmm"]).span.paired()
-        measured = _measure(rows, best)
+        paths = [phrase.span.paired() for phrase in found]
+        fits_q8 = [phrase.terms_q8["hmm"] for phrase in found]
+        best = paths[fits_q8.index(max(fits_q8))]
+        measured = {best: _measure(rows, best)}
         hopeless_q8 = min(calibration.load(self.name)["thresholds"]) - _ESTIMATE_SLACK_Q8
         matches = []
-        for model, phrase in zip(models, found, strict=True):
-            own, match = phrase.span.paired(), _match(model, phrase, measured)
-            elsewhere = phrase.terms_q8["hmm"] > 0 and not own.nearly_is(best)
-            if own != best and (elsewhere or match.score_q8 > hopeless_q8):
-                match = _match(model, phrase, _measure(rows, own))
-            matches.append(match)
+        for model, phrase, path, fit_q8 in zip(models, found, paths, fits_q8, strict=True):
+            if path not in measured and (fit_q8 <= 0 or path.nearly_is(best)):
+                estimate = _match(model, phrase, measured[best], _ESTIMATING_CHECKS)
+                if estimate.score_q8 <= hopeless_q8:
+                    matches.append(estimate)
+                    continue
+            if path not in measured:
+                measured[path] = _measure(rows, path)
+            matches.append(_match(model, phrase, measured[path]))
         return matches
 
     def longest_frames(self, model: PocketModel) -> int:
@@ -125,7 +131,12 @@ def _measure(rows: Int16, path: Span) -> _Measured:
     )
 
 
-def _match(model: PocketModel, phrase: phrase_check.Found, measured: _Measured) -> Match:
+def _match(
+    model: PocketModel,
+    phrase: phrase_check.Found,
+    measured: _Measured,
+    checks: Sequence[str] = SCORED_CHECKS,
+) -> Match:
     voice, contrast_q8, source_q8 = measured
     voice_q8 = voice_check.compare(model.voice, voice)
     terms_q8 = {
@@ -134,15 +145,15 @@ def _match(model: PocketModel, phrase: phrase_check.Found, measured: _Measured) 
         **voice_q8,
         **quality.terms_q8(model.enrolled, voice_q8, contrast_q8, voice.damage_q8),
     }
-    return _combined(terms_q8, phrase.edges)
+    return _combined(terms_q8, phrase.edges, checks)
 
 
-def _combined(terms_q8: dict[str, int], edges: list[int]) -> Match:
+def _combined(terms_q8: dict[str, int], edges: list[int], checks: Sequence[str]) -> Match:
     """One score that is high only when every check passes, and what failed if it is not."""
     numbers = calibration.load(Pocket.name)
-    for check in ("phrase_check", *SCORED_CHECKS):
+    for check in ("phrase_check", *checks):
         terms_q8[check] = numbers[check].sum_q8(terms_q8)
-    score_q8 = reduce(fixed.soft_minimum_q8, [terms_q8[check] for check in SCORED_CHECKS])
+    score_q8 = reduce(fixed.soft_minimum_q8, [terms_q8[check] for check in checks])
     attempt = _is_surely_said(score_q8, terms_q8) or all(
         rule.sum_q8(terms_q8) >= 0 for rule in numbers["right_phrase"]
     )
@@ -152,4 +163,5 @@ def _combined(terms_q8: dict[str, int], edges: list[int]) -> Match:
 def _is_surely_said(score_q8: int, terms_q8: Mapping[str, int]) -> bool:
     """Whatever could get in counts too, so that the guards see it."""
     numbers = calibration.load(Pocket.name)
-    return score_q8 >= min(numbers["thresholds"]) or numbers["surely_said"].sum_q8(terms_q8) >= 0
+    rule: calibration.Weights = numbers["surely_said"]
+    return bool(score_q8 >= min(numbers["thresholds"]) or rule.sum_q8(terms_q8) >= 0)
