@@ -32,7 +32,7 @@ class Weights:
         self._bias_q20 = named_q12.pop("bias") << 8
         self._names, self._weights_q12 = tuple(named_q12), tuple(named_q12.values())
 
-    def sum_q8(self, terms_q8: dict[str, int]) -> int:
+    def sum_q8(self, terms_q8: Mapping[str, int]) -> int:
         values_q8 = map(terms_q8.__getitem__, self._names)
         return int(sum(map(mul, self._weights_q12, values_q8), self._bias_q20)) >> 12
 
