@@ -4,6 +4,10 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from pocketsv.audio.sound import Sound
     from pocketsv.decision import Decision, Reason
+    from pocketsv.engine.enrolment import enroll
+    from pocketsv.engine.recorder import record
+    from pocketsv.engine.scoring import verify
+    from pocketsv.engine.voiceprint import Voiceprint
     from pocketsv.errors import (
         AudioError,
         BudgetError,
@@ -19,12 +23,8 @@ if TYPE_CHECKING:
     from pocketsv.evaluation.report import evaluate
     from pocketsv.recipes.siohan import Siohan
     from pocketsv.recipes.zamalloa import Zamalloa
-    from pocketsv.verifier.enrolment import enroll
-    from pocketsv.verifier.judging import verify
-    from pocketsv.verifier.listener import Event, Listener
-    from pocketsv.verifier.recorder import record
-    from pocketsv.verifier.store import Store
-    from pocketsv.verifier.voiceprint import Voiceprint
+    from pocketsv.service.listener import Event, Listener
+    from pocketsv.service.store import Store
 
 __version__ = "0.4.0"
 __all__ = [
@@ -37,18 +37,18 @@ __all__ = [
 # Names load on first use, so that importing the package costs nothing. Errors are the default.
 _HOMES = {
     "Decision": "decision",
-    "Event": "verifier.listener",
-    "Listener": "verifier.listener",
+    "Event": "service.listener",
+    "Listener": "service.listener",
     "Reason": "decision",
     "Siohan": "recipes.siohan",
     "Sound": "audio.sound",
-    "Store": "verifier.store",
-    "Voiceprint": "verifier.voiceprint",
+    "Store": "service.store",
+    "Voiceprint": "engine.voiceprint",
     "Zamalloa": "recipes.zamalloa",
-    "enroll": "verifier.enrolment",
+    "enroll": "engine.enrolment",
     "evaluate": "evaluation.report",
-    "record": "verifier.recorder",
-    "verify": "verifier.judging",
+    "record": "engine.recorder",
+    "verify": "engine.scoring",
 }
 
 if not TYPE_CHECKING:

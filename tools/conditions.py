@@ -9,10 +9,10 @@ import numpy as np
 
 from pocketsv.arrays import Floats
 from pocketsv.audio.sound import Sound
+from pocketsv.engine import analysis
 from pocketsv.evaluation.manifest import Row
 from pocketsv.features import rooms
 from pocketsv.recipes import registry
-from pocketsv.verifier import hearing
 from tools import corpora
 from tools.training.channels import Channel
 from tools.training.corpus import RATE
@@ -72,7 +72,7 @@ def telephone(row: Row) -> Sound:
 
 def phrase_ms(sound: Sound) -> tuple[int, int]:
     recipe = registry.choose("pocket")
-    start, stop = hearing.phrase_in(recipe, hearing.hear_take(recipe, sound)) or (0, 0)
+    start, stop = analysis.phrase_in(recipe, analysis.analyse_take(recipe, sound)) or (0, 0)
     return start * recipe.frame_ms, stop * recipe.frame_ms
 
 

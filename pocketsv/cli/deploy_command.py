@@ -3,9 +3,9 @@ from argparse import ArgumentParser, Namespace
 from pocketsv.cli import listen_options
 from pocketsv.device import deploy
 from pocketsv.errors import UsageError
-from pocketsv.store import names
-from pocketsv.verifier import archive
-from pocketsv.verifier.store import Store
+from pocketsv.service import archive
+from pocketsv.service.store import Store
+from pocketsv.storage import names
 
 
 def add_arguments(parser: ArgumentParser) -> None:

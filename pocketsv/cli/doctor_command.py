@@ -10,8 +10,8 @@ from pocketsv.cli import options, output
 from pocketsv.device import health
 from pocketsv.device.health import FAULT, OK, Finding
 from pocketsv.errors import Error, UsageError
-from pocketsv.store import microphone_lease
-from pocketsv.verifier.store import Store
+from pocketsv.service.store import Store
+from pocketsv.storage import microphone_lease
 
 _SECONDS = 2
 _SETTLING_BLOCKS = 2  # may hold a pop, or zeros

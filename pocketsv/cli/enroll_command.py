@@ -4,7 +4,7 @@ from typing import Any
 from pocketsv.cli import options, output
 from pocketsv.errors import UsageError
 from pocketsv.recipes import registry
-from pocketsv.verifier.store import Store
+from pocketsv.service.store import Store
 
 _SHORT_SECONDS = 0.7
 

@@ -7,9 +7,9 @@ from pocketsv.audio.microphone import Microphone
 from pocketsv.audio.sound import Sound
 from pocketsv.audio.source import OverflowedError
 from pocketsv.cli import live, output
+from pocketsv.engine.enrolment import Enrolment
 from pocketsv.errors import MicrophoneError, TakeError
-from pocketsv.verifier.enrolment import Enrolment
-from pocketsv.verifier.store import Store
+from pocketsv.service.store import Store
 
 _ADDED_TAKES = 3
 _FREE_SPEECH_TAKES, _FREE_SPEECH_SECONDS = 3, 10

@@ -4,8 +4,8 @@ from argparse import ArgumentParser, Namespace
 
 from pocketsv.cli import options, output
 from pocketsv.decision import LOWEST_SCORE
-from pocketsv.store import history, names
-from pocketsv.verifier.records import Records
+from pocketsv.service.records import Records
+from pocketsv.storage import history, names
 
 
 def add_arguments(parser: ArgumentParser) -> None:

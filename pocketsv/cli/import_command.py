@@ -1,7 +1,7 @@
 from argparse import ArgumentParser, Namespace
 
 from pocketsv.cli import options
-from pocketsv.verifier.store import Store
+from pocketsv.service.store import Store
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -10,14 +10,14 @@ from pocketsv.audio import files
 from pocketsv.audio.sound import Sound
 from pocketsv.errors import AudioError, UsageError
 from pocketsv.recipes.base import Recipe
-from pocketsv.verifier.store import Store
+from pocketsv.service.store import Store
 
 
 def utterance(args: Namespace, store: Store, recipe: Callable[[], Recipe[Any]]) -> Sound:
     """`recipe` finds the utterance's end in live audio. A file needs none."""
     if args.file not in (None, "-"):
         return files.read(args.file)
-    from pocketsv.verifier import recorder
+    from pocketsv.engine import recorder
 
     if args.file is None:
         from pocketsv.cli import live

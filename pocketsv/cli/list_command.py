@@ -2,7 +2,7 @@ import time
 from argparse import ArgumentParser, Namespace
 
 from pocketsv.cli import options, output
-from pocketsv.verifier.records import Entry, Records
+from pocketsv.service.records import Entry, Records
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -9,11 +9,11 @@ from pocketsv.audio import microphone, pipes
 from pocketsv.audio.source import OverflowedError, Source
 from pocketsv.cli import listen_options, options, output
 from pocketsv.cli.announcer import Announcer
+from pocketsv.engine import scoring
 from pocketsv.errors import MicrophoneError, UsageError
-from pocketsv.store import microphone_lease
-from pocketsv.verifier import judging
-from pocketsv.verifier.listener import Event, Listener
-from pocketsv.verifier.store import Store
+from pocketsv.service.listener import Event, Listener
+from pocketsv.service.store import Store
+from pocketsv.storage import microphone_lease
 
 _STALL_SECONDS = 5
 _RETRY_SECONDS = 1
@@ -48,7 +48,7 @@ class _Door:
         self._store = Store(args.store, profile=args.profile)
         self._names = [name for name in args.names if name != "-"]
         for name in self._names:
-            judging.check_password(self._store.model(name), f"the voiceprint of {name!r}")
+            scoring.check_password(self._store.model(name), f"the voiceprint of {name!r}")
         if not self._store.household():
             output.note("Nobody is enrolled yet. An enrolment takes effect at once.")
         self._announcer = Announcer(args.on_accept, args.on_event)

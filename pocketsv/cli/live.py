@@ -12,10 +12,10 @@ from pocketsv.arrays import Floats
 from pocketsv.audio.microphone import Microphone
 from pocketsv.audio.sound import Sound
 from pocketsv.cli import output
+from pocketsv.engine import recorder
 from pocketsv.recipes.base import Recipe
-from pocketsv.store import microphone_lease
-from pocketsv.verifier import recorder
-from pocketsv.verifier.records import Records
+from pocketsv.service.records import Records
+from pocketsv.storage import microphone_lease
 
 _METER_WIDTH, _METER_RANGE_DB = 30, 75
 

@@ -4,7 +4,7 @@ from pocketsv import private_files
 from pocketsv.audio import files
 from pocketsv.cli import options, output
 from pocketsv.errors import UsageError
-from pocketsv.verifier.store import Store
+from pocketsv.service.store import Store
 
 _MOST_PANELS = 20
 

@@ -1,6 +1,6 @@
 from argparse import ArgumentParser, Namespace
 
-from pocketsv.verifier.records import Records
+from pocketsv.service.records import Records
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -2,7 +2,7 @@ from argparse import ArgumentParser, Namespace
 
 from pocketsv.audio.sound import SILENCE
 from pocketsv.cli import inputs, options, output
-from pocketsv.verifier.store import Store
+from pocketsv.service.store import Store
 
 
 def add_arguments(parser: ArgumentParser) -> None:

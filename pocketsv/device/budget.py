@@ -15,9 +15,9 @@ from pocketsv.audio.sound import Sound
 from pocketsv.device.workload import Workload
 from pocketsv.errors import BudgetError
 from pocketsv.profiles import JOBS, Profile
-from pocketsv.store import database
-from pocketsv.verifier import admission
-from pocketsv.verifier.store import Store
+from pocketsv.service import admission
+from pocketsv.service.store import Store
+from pocketsv.storage import database
 
 # The kernel's high-water mark starts afresh at exec, which a parent's rusage does not.
 _REPORT_RESIDENT = """

@@ -8,11 +8,11 @@ import numpy as np
 
 from pocketsv import profiles
 from pocketsv.arrays import Floats
+from pocketsv.engine import enrolment, scoring
 from pocketsv.errors import Error
+from pocketsv.service.store import Store
 from pocketsv.shipped import examples
-from pocketsv.store.volatile import is_volatile
-from pocketsv.verifier import enrolment, judging
-from pocketsv.verifier.store import Store
+from pocketsv.storage.volatile import is_volatile
 
 OK, NOTE, FAULT = "ok", "note", "fault"
 _NOISY_DB, _FAINT_DB = -35, -90
@@ -28,7 +28,7 @@ class Finding(NamedTuple):
 def self_test(recipe: str) -> Finding:
     person = enrolment.enroll(examples.TAKES, recipe=recipe)
     attempts = (examples.OWNER, examples.IMPOSTOR, examples.WRONG_PHRASE)
-    if [judging.verify(person, path).accepted for path in attempts] == [True, False, False]:
+    if [scoring.verify(person, path).accepted for path in attempts] == [True, False, False]:
         return Finding(
             OK, "self-test", f"recipe {recipe} accepts the example's owner, and nobody else"
         )

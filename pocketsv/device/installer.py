@@ -171,7 +171,7 @@ def try_on_store(
         if (STORE / STORE_FILE).exists():
             (copy / STORE_FILE).touch(0o600)
             with (
-                closing(sqlite3.connect(STORE / STORE_FILE, 30)) as live,
+                closing(sqlite3.connect(STORE / STORE_FILE, timeout=30)) as live,
                 closing(sqlite3.connect(copy / STORE_FILE)) as trial,
             ):
                 live.backup(trial)

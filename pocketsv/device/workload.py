@@ -9,12 +9,12 @@ from pocketsv import limits
 from pocketsv.audio import files
 from pocketsv.audio.sound import Sound
 from pocketsv.audio.source import BLOCK_MS
+from pocketsv.engine import enrolment, scoring
+from pocketsv.engine.spotter import Spotter
+from pocketsv.engine.voiceprint import Voiceprint
 from pocketsv.guards import replay, sketches
 from pocketsv.profiles import Profile
 from pocketsv.shipped import examples
-from pocketsv.verifier import enrolment, judging
-from pocketsv.verifier.spotter import Spotter
-from pocketsv.verifier.voiceprint import Voiceprint
 
 RATE = 48000
 _MARGIN_SECONDS = 0.5
@@ -56,7 +56,7 @@ class Workload:
         memory = [sketches.sketch(self.takes[0])] * remembered
 
         def verify() -> None:
-            judging.judge(household, self.attempt, limits.DEFAULT_FALSE_ACCEPT)
+            scoring.judge(household, self.attempt, limits.DEFAULT_FALSE_ACCEPT)
             sketches.likeness(replay.trace_of(self.attempt, self.attempt).sketch, memory)
 
         # Speech that is nobody's phrase keeps every stage busy for the longest.

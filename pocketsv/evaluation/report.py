@@ -8,13 +8,13 @@ from typing import Any
 
 from pocketsv import limits
 from pocketsv.decision import Reason
+from pocketsv.engine import scoring
 from pocketsv.errors import FormatError, UsageError
 from pocketsv.evaluation import manifest
 from pocketsv.evaluation.figures import Condition
 from pocketsv.evaluation.trials import Progress, Run, Trial
 from pocketsv.recipes import registry
 from pocketsv.recipes.base import Recipe
-from pocketsv.verifier import judging
 
 
 class Report:
@@ -66,7 +66,7 @@ def evaluate(
     progress: Progress | None = None,
 ) -> Report:
     """Enrol and test a manifest's recordings, with the code that `enroll` and `verify` run."""
-    judging.check_false_accept(false_accept)
+    scoring.check_false_accept(false_accept)
     rows = manifest.read(path)
     chosen = registry.choose(recipe, free_speech=not rows[0].phrase)
     if chosen.free_speech and rows[0].phrase:

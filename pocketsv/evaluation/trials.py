@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 from pocketsv.audio import files
 from pocketsv.audio.sound import Sound
 from pocketsv.decision import Decision, Reason
+from pocketsv.engine import analysis, enrolment, scoring
+from pocketsv.engine.voiceprint import Voiceprint
 from pocketsv.errors import AudioError, TakeError, UsageError
 from pocketsv.evaluation.manifest import Row
 from pocketsv.recipes.base import Match, Recipe
-from pocketsv.verifier import enrolment, hearing, judging
-from pocketsv.verifier.voiceprint import Voiceprint
 
 TARGET, IMPOSTOR, WRONG_PHRASE = "target", "impostor", "wrong_phrase"
 Progress = Callable[[str, int, int], None]
@@ -89,13 +89,13 @@ class Run:
         self, row: Row, owners: list[Row], share: float
     ) -> dict[Row, tuple[Decision, Match | None]]:
         try:
-            heard = hearing.hear(self.recipe, self._load(row))
+            heard = analysis.analyse(self.recipe, self._load(row))
         except AudioError as error:
             self.failed_takes.append(str(error))
             return {}
         enrolled = {owner: made for owner in owners if (made := self.voiceprints[owner])}
-        matches = judging.matches(list(enrolled.values()), heard) if enrolled else []
+        matches = scoring.matches(list(enrolled.values()), heard) if enrolled else []
         return {
-            owner: (judging.decide(self.recipe, heard, match, share), match)
+            owner: (scoring.decide(self.recipe, heard, match, share), match)
             for owner, match in zip(enrolled, matches, strict=True)
         }

@@ -9,11 +9,11 @@ import numpy as np
 
 import pocketsv
 from pocketsv.audio import files
+from pocketsv.engine import analysis, scoring
 from pocketsv.features import encoder, logmel, speech
 from pocketsv.recipes import registry
 from pocketsv.recipes.base import Take
 from pocketsv.shipped import examples
-from pocketsv.verifier import hearing, judging
 
 ATTEMPTS = (examples.OWNER, examples.IMPOSTOR, examples.WRONG_PHRASE)
 PATHS = (*ATTEMPTS, *examples.TAKES[:3])
@@ -25,7 +25,8 @@ def prepare(folder):
     for number, sound in enumerate(map(files.read, PATHS)):
         bands = logmel.bands_of(*sound)
         rows = {
-            name: hearing.hear(registry.choose(name), sound).rows for name in ("siohan", "zamalloa")
+            name: analysis.analyse(registry.choose(name), sound).rows
+            for name in ("siohan", "zamalloa")
         }
         np.savez(folder / f"{number}.npz", pocket=bands, **rows)
     for name in PASSWORDS:
@@ -46,7 +47,7 @@ def answer(folder):
                 for bands in rows
             ]
         heard = [
-            hearing.Heard(None, each, speech.utterances(recipe.speech(each), recipe.frame_ms))
+            analysis.Analysis(None, each, speech.utterances(recipe.speech(each), recipe.frame_ms))
             for each in rows
         ]
         if recipe.name == "pocket":  # its enrolment simulates rooms, in floats
@@ -55,7 +56,7 @@ def answer(folder):
             voiceprint = pocketsv.Voiceprint.train(
                 recipe, [Take(None, h.rows, h.spoken) for h in heard[3:]]
             )
-        matches = [judging.matches([voiceprint], each)[0] for each in heard[:3]]
+        matches = [scoring.matches([voiceprint], each)[0] for each in heard[:3]]
         found[recipe.name] = [
             zlib.crc32(voiceprint.to_bytes(takes=False)),
             recipe.threshold_q8(0.003),

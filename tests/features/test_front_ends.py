@@ -3,10 +3,10 @@ import pytest
 from scipy.linalg import solve_toeplitz
 
 from pocketsv.audio.sound import Sound
+from pocketsv.engine import analysis
 from pocketsv.features import encoder, frames, layers, logmel, lpcc, rooms, spectrum, speech
 from pocketsv.recipes import registry
 from pocketsv.shipped import examples
-from pocketsv.verifier import hearing
 from tests.helpers import RATE, hiss, samples
 
 RECIPES = ["pocket", "siohan", "zamalloa"]
@@ -114,7 +114,7 @@ def test_an_attempts_frames_follow_its_sound_through_any_silence(rate):
     sound = samples(examples.OWNER, rate)
     levels, starts_ms = [], []
     for zeros in (rate, rate + 1, rate + 137, rate + rate // 50):
-        heard = hearing.hear(registry.choose("pocket"), Sound(np.pad(sound, zeros), rate))
+        heard = analysis.analyse(registry.choose("pocket"), Sound(np.pad(sound, zeros), rate))
         levels.append(heard.rows[heard.spoken.slice, frames.LEVEL])
         starts_ms.append(heard.times_ms(heard.spoken, 20)[0] - 1000 * zeros / rate)
     assert np.ptp(levels, axis=0).max() <= 1
@@ -132,7 +132,7 @@ def test_a_lead_never_reads_outside_brief_audio(count):
 def test_the_parts_of_a_voice_hear_its_order_and_the_whole_hardly_does():
     voice, inputs = encoder.load().voice, []
     for path in (examples.OWNER, examples.IMPOSTOR):
-        heard = hearing.hear(registry.choose("pocket"), Sound(samples(path), RATE))
+        heard = analysis.analyse(registry.choose("pocket"), Sound(samples(path), RATE))
         inputs.append(heard.rows[heard.spoken.slice, encoder.INPUTS][:50])
     one, other = (voice.hear(np.vstack(order)).vectors / 1024 for order in (inputs, inputs[::-1]))
     cosines = one @ other.T

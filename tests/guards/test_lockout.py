@@ -7,10 +7,10 @@ import time
 import pytest
 
 import pocketsv
+from pocketsv.engine import scoring
 from pocketsv.guards import lockout
 from pocketsv.shipped import examples
-from pocketsv.store import history
-from pocketsv.verifier import judging
+from pocketsv.storage import history
 from tests.helpers import COMMAND, RATE, afresh, hiss, run
 
 
@@ -37,7 +37,7 @@ def test_waits_double_to_a_cap_and_an_accept_clears_them(store, clock):
 
 def test_a_locked_attempt_is_not_scored(store, monkeypatch):
     fail(store, 5)
-    monkeypatch.delattr(judging, "judge")
+    monkeypatch.delattr(scoring, "judge")
     assert store.verify("ada", examples.OWNER).reason == "locked"
 
 
@@ -83,7 +83,7 @@ def test_parallel_processes_get_five_tries_between_them(store):
 def test_a_kill_in_mid_attempt_counts(store):
     for _ in range(5):
         if (child := os.fork()) == 0:
-            judging.judge = lambda *_: os.kill(os.getpid(), signal.SIGKILL)
+            scoring.judge = lambda *_: os.kill(os.getpid(), signal.SIGKILL)
             try:
                 store.verify("ada", examples.IMPOSTOR)
             finally:
@@ -93,8 +93,8 @@ def test_a_kill_in_mid_attempt_counts(store):
 
 
 def test_someone_removed_in_mid_attempt_is_not_accepted(store, monkeypatch):
-    judge = judging.judge
-    monkeypatch.setattr(judging, "judge", lambda *given: (store.remove("ada"), judge(*given))[1])
+    judge = scoring.judge
+    monkeypatch.setattr(scoring, "judge", lambda *given: (store.remove("ada"), judge(*given))[1])
     assert not store.verify("ada", examples.OWNER)
 
 

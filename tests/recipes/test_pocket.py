@@ -6,9 +6,9 @@ import soundfile
 
 import pocketsv
 from pocketsv.audio import files
+from pocketsv.engine import analysis, scoring
 from pocketsv.evaluation.report import by_condition
 from pocketsv.recipes.pocket import Pocket
-from pocketsv.verifier import hearing, judging
 from tests.helpers import RATE
 from tools import conditions
 from tools.corpora import NEAR_MISSES, SETS
@@ -71,8 +71,8 @@ def test_no_noise_gets_in(corpora):
         made for name in SETS for made in pocket.natural(name).voiceprints.values() if made
     ]
     for path in corpora.noises():
-        matches = judging.matches(voiceprints, hearing.hear(Pocket(), files.read(str(path))))
-        assert max(map(judging.score_of, matches)) < Pocket().threshold_q8(0.05) / 256
+        matches = scoring.matches(voiceprints, analysis.analyse(Pocket(), files.read(str(path))))
+        assert max(map(scoring.score_of, matches)) < Pocket().threshold_q8(0.05) / 256
 
 
 @pytest.mark.parametrize("change", robustness.HARMLESS)
@@ -129,7 +129,9 @@ def test_other_talk_around_the_phrase_does_not_help_a_stranger(corpora):
         others = [r for r in rows if r.speaker == row.speaker and r.phrase != row.phrase][::3]
         talk = np.concatenate([corpora.load(r).samples for r in (*others[:4], row, *others[4:])])
         strangers = [made for owner, made in owners.items() if owner.speaker != row.speaker]
-        matches = judging.matches(strangers, hearing.hear(run.recipe, pocketsv.Sound(talk, RATE)))
+        matches = scoring.matches(
+            strangers, analysis.analyse(run.recipe, pocketsv.Sound(talk, RATE))
+        )
         let_in += [match.score_q8 >= run.recipe.threshold_q8(0.02) for match in matches]
     assert np.mean(let_in) <= 0.025
 

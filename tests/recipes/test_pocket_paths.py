@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 
 import pocketsv
+from pocketsv.engine import analysis, scoring
+from pocketsv.engine.voiceprint import retake
 from pocketsv.features.speech import Span
 from pocketsv.recipes import phrase_check, voice_check
 from pocketsv.recipes.pocket import Pocket
 from pocketsv.shipped import examples
-from pocketsv.verifier import hearing, judging
-from pocketsv.verifier.voiceprint import retake
 from tests.helpers import RATE, hiss, samples
 
 
@@ -25,7 +25,7 @@ def test_a_take_that_was_end_pointed_badly_is_located_like_the_others(voiceprint
 @pytest.mark.parametrize(("earlier", "later"), [(20, 20), (-15, 0), (0, -15)])
 def test_the_score_does_not_follow_the_end_pointers_mistakes(voiceprint, earlier, later):
     sound = pocketsv.Sound(np.pad(samples(examples.OWNER_AGAIN), RATE), RATE)
-    heard = hearing.hear(Pocket(), sound)
+    heard = analysis.analyse(Pocket(), sound)
     misheard = Span(heard.spoken.start - earlier, heard.spoken.stop + later)
     usual, unusual = (
         Pocket().match([voiceprint.model], heard.rows, span)[0] for span in (heard.spoken, misheard)
@@ -44,7 +44,7 @@ def test_a_shortlist_is_exact_for_all_who_could_get_in_and_hears_few_voices(corp
         pocketsv.enroll([corpora.load(r) for r in rows if r.enrols and r.speaker == speaker]).model
         for speaker in sorted({row.speaker for row in rows})
     ]
-    tests = [hearing.hear(Pocket(), corpora.load(row)) for row in rows if not row.enrols]
+    tests = [analysis.analyse(Pocket(), corpora.load(row)) for row in rows if not row.enrols]
     exact = [m for test in tests for m in Pocket().match(models, test.rows, test.spoken)]
     hear, hearings = voice_check.hear, []
     monkeypatch.setattr(voice_check, "hear", lambda *given: hearings.append(1) or hear(*given))
@@ -61,7 +61,7 @@ def test_a_hush_beside_a_noisy_recording_does_not_make_it_clean(voiceprint):
     spoken = np.pad(samples(examples.OWNER_AGAIN), RATE // 2)
     noisy = spoken + hiss(len(spoken) / RATE + 1, 0.02)[: len(spoken)]
     alone, padded = (
-        judging.score(voiceprint, pocketsv.Sound(sound, RATE)).terms["contrast"]
+        scoring.score(voiceprint, pocketsv.Sound(sound, RATE)).terms["contrast"]
         for sound in (noisy, np.concatenate((hiss(1, 1e-5), noisy)))
     )
     assert alone < 20

@@ -6,13 +6,13 @@ from scipy.special import logsumexp
 
 import pocketsv
 from pocketsv.audio import files
+from pocketsv.engine import analysis
 from pocketsv.evaluation.rates import Tradeoff
 from pocketsv.evaluation.report import by_condition
 from pocketsv.evaluation.trials import Run
 from pocketsv.features import lpcc
 from pocketsv.recipes import siohan
 from pocketsv.shipped import examples
-from pocketsv.verifier import hearing
 from tests.helpers import RATE, samples
 from tools import conditions
 
@@ -103,7 +103,7 @@ def test_integer_scoring_is_within_0_2_points_of_floats(clean_runs, corpora):
     ]
     for row in {trial.test for trial in trials}:
         sound = corpora.load(row)
-        heard = hearing.hear(run.recipe, sound)
+        heard = analysis.analyse(run.recipe, sound)
         unquantised = lpcc.LpccFrontEnd(sound.rate).feed_unquantised(sound.samples, last=True)[1]
         frames[row] = unquantised[heard.spoken.widened(30, len(heard.rows)).slice]
     exact = np.array([float_score(run.voiceprints[t.owner].model, frames[t.test]) for t in trials])
@@ -125,6 +125,6 @@ def test_no_noise_gets_in_by_default(clean_runs, corpora):
         if made
     ]
     for path in corpora.noises():
-        heard = hearing.hear(recipe, files.read(str(path)))
+        heard = analysis.analyse(recipe, files.read(str(path)))
         matches = recipe.match(models, heard.rows, heard.spoken) if heard.utterances else []
         assert all(match.score_q8 < recipe.threshold_q8(0.02) for match in matches)

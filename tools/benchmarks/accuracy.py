@@ -10,7 +10,7 @@ import pocketsv
 from pocketsv.evaluation.report import by_condition
 from pocketsv.evaluation.trials import Trial
 from pocketsv.recipes import registry
-from pocketsv.verifier import admission
+from pocketsv.service import admission
 from tools import conditions, corpora
 from tools.benchmarks.peers import Peer
 from tools.reports.pages import percent

@@ -9,11 +9,11 @@ import numpy as np
 from pocketsv import limits
 from pocketsv.arrays import Floats
 from pocketsv.audio.sound import Sound
+from pocketsv.engine import analysis
 from pocketsv.evaluation.manifest import Row
 from pocketsv.evaluation.trials import IMPOSTOR, TARGET, WRONG_PHRASE, Run, Trial
 from pocketsv.recipes import phrase_check
 from pocketsv.recipes.pocket import Pocket
-from pocketsv.verifier import hearing
 from tools import conditions, corpora, held_out_sets
 from tools.training import held_out
 from tools.training.corpus import RATE, Corpus
@@ -76,7 +76,7 @@ def chance_fits(root: Path, corpus: Corpus) -> Terms:
         models += [made.model.phrase for made in enrolled.voiceprints.values() if made]
     clips = np.flatnonzero(np.isin(corpus.speaker, held_out.speakers(corpus)) & (corpus.word == 0))
     talk = np.concatenate(
-        [hearing.hear(recipe, Sound(corpus.clip(clip), RATE)).rows for clip in clips]
+        [analysis.analyse(recipe, Sound(corpus.clip(clip), RATE)).rows for clip in clips]
     )
     talk = talk[np.convolve(recipe.speech(talk), np.ones(9), "same") > 0]  # without long silences
     models.sort(key=lambda model: model.longest_frames)

@@ -8,10 +8,10 @@ from scipy.signal import correlate
 
 from pocketsv import limits
 from pocketsv.audio.sound import Sound
+from pocketsv.engine import analysis, scoring
 from pocketsv.evaluation.manifest import Row
 from pocketsv.evaluation.trials import Trial
 from pocketsv.guards import replay, sketches
-from pocketsv.verifier import hearing, judging
 from tools import conditions, corpora
 from tools.reports.pages import percent, write_table
 from tools.reports.pocket import accepted, is_impostor, natural
@@ -45,7 +45,7 @@ def households(name: str, size: int) -> tuple[float, float]:
     rng, run = np.random.default_rng(0), natural(name)
     tests = [row for row in conditions.clean(corpora.passwords(name)) if not row.enrols]
     enrolled = {owner: made for owner, made in run.voiceprints.items() if made}
-    heard = {row: hearing.hear(run.recipe, corpora.load(row)) for row in tests}
+    heard = {row: analysis.analyse(run.recipe, corpora.load(row)) for row in tests}
     missed, let_in = [], []
     for first in rng.choice(len(enrolled), 60):
         like = list(enrolled)[first]
@@ -60,7 +60,7 @@ def households(name: str, size: int) -> tuple[float, float]:
         for row in [r for r in rows if r.speaker in household][:20] + [
             strangers[n] for n in rng.choice(len(strangers), 40)
         ]:
-            decision = judging.judge(
+            decision = scoring.judge(
                 household, heard[row].sound, 0.02, {"pocket": heard[row]}
             ).decision
             if row.speaker in household:

@@ -11,11 +11,11 @@ import pocketsv
 from pocketsv.arrays import Floats, Ints
 from pocketsv.audio import files
 from pocketsv.audio.sound import Sound
+from pocketsv.engine import scoring
+from pocketsv.engine.voiceprint import Voiceprint
 from pocketsv.evaluation import manifest
 from pocketsv.recipes import phrase_spotting
 from pocketsv.recipes.pocket import Pocket
-from pocketsv.verifier import judging
-from pocketsv.verifier.voiceprint import Voiceprint
 from tools import conditions, corpora
 from tools.reports import robustness
 from tools.reports.pages import percent, write_table
@@ -44,7 +44,7 @@ def _owners() -> Iterator[list[str]]:
     talks = cycle(corpora.load(row).samples[RATE // 2 : 5 * RATE // 2] for row in tests)
     by_verify, alone, among_words, delays = 0, 0, 0, []
     for made, sound in (pair for name in corpora.SETS for pair in robustness.owners(name, 1)):
-        by_verify += judging.verify(made, sound).accepted
+        by_verify += scoring.verify(made, sound).accepted
         start, stop = conditions.phrase_ms(sound)
         events = [
             e for e in _events({"a": made}, robustness.surrounded(sound, 2).samples) if e.decision
@@ -52,7 +52,7 @@ def _owners() -> Iterator[list[str]]:
         alone += bool(events)
         delays += [event.audio_seconds - 2 - stop / 1000 for event in events]
         # The end-pointer can miss a faint first or last consonant, which the HMM finds.
-        edges = [round(1000 * edge) for edge in judging.score(made, sound).state_edges]
+        edges = [round(1000 * edge) for edge in scoring.score(made, sound).state_edges]
         phrase = sound.between(min([start, *edges]) - 100, max([stop, *edges]) + 100).samples
         talk = next(talks)
         words = talk * (phrase.std() / talk.std())

@@ -6,10 +6,10 @@ import numpy as np
 
 from pocketsv.audio import files
 from pocketsv.audio.sound import Sound
+from pocketsv.engine import analysis, scoring
+from pocketsv.engine.voiceprint import Voiceprint
 from pocketsv.evaluation.trials import TARGET, WRONG_PHRASE
 from pocketsv.features import rooms
-from pocketsv.verifier import hearing, judging
-from pocketsv.verifier.voiceprint import Voiceprint
 from tools import conditions, corpora
 from tools.reports.pages import percent, write_table
 from tools.reports.pocket import CONDITIONS, accepted, natural, run
@@ -93,19 +93,19 @@ def joined_words(count: int) -> list[list[float]]:
 
 def write() -> None:
     tried = [
-        (made, sound, judging.verify(made, sound).accepted)
+        (made, sound, scoring.verify(made, sound).accepted)
         for name in corpora.SETS
         for made, sound in owners(name, 2)
     ]
     table = [["Change", "Result, %"]]
     for name, change in HARMLESS.items():
         changed = np.mean(
-            [judging.verify(made, change(sound)).accepted != was for made, sound, was in tried]
+            [scoring.verify(made, change(sound)).accepted != was for made, sound, was in tried]
         )
         table.append([name, f"{percent(float(changed))} of owners' decisions change"])
-    sentences = [(made, sound) for made, sound in owners("english") if judging.verify(made, sound)]
+    sentences = [(made, sound) for made, sound in owners("english") if scoring.verify(made, sound)]
     for name, cut in CUTS.items():
-        passing = np.mean([judging.verify(made, cut(sound)).accepted for made, sound in sentences])
+        passing = np.mean([scoring.verify(made, cut(sound)).accepted for made, sound in sentences])
         table.append([name, f"{percent(float(passing))} of accepted sentences still pass"])
     for count in (3, 5):
         said, other = (" / ".join(map(percent, pair)) for pair in joined_words(count))
@@ -116,9 +116,9 @@ def write() -> None:
     ]
     recipe, let_in = voiceprints[0].recipe, 0
     for path in corpora.noises():
-        matches = judging.matches(voiceprints, hearing.hear(recipe, files.read(str(path))))
+        matches = scoring.matches(voiceprints, analysis.analyse(recipe, files.read(str(path))))
         let_in += sum(
-            judging.score_of(match) >= recipe.threshold_q8(0.05) / 256 for match in matches
+            scoring.score_of(match) >= recipe.threshold_q8(0.05) / 256 for match in matches
         )
     table.append(
         [

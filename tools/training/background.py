@@ -5,9 +5,9 @@ import numpy as np
 from pocketsv import container
 from pocketsv.arrays import Ints
 from pocketsv.audio.sound import Sound
+from pocketsv.engine import analysis
 from pocketsv.models import fitting
 from pocketsv.recipes import zamalloa
-from pocketsv.verifier import hearing
 from tools.training import held_out
 from tools.training.corpus import LEAD_FRAMES, NO_SPEAKER, RATE, TAIL_FRAMES, Corpus
 
@@ -19,7 +19,7 @@ def to_bytes(corpus: Corpus) -> bytes:
     recipe, utterances, frames = zamalloa.Zamalloa(), [], 0
     usable = np.flatnonzero(~np.isin(corpus.speaker, [NO_SPEAKER, *held_out.speakers(corpus)]))
     for clip in usable[np.argsort(-np.diff(corpus.bounds)[usable], kind="stable")]:
-        rows = hearing.hear(recipe, Sound(corpus.clip(clip), RATE)).rows
+        rows = analysis.analyse(recipe, Sound(corpus.clip(clip), RATE)).rows
         utterances.append(zamalloa.utterance_terms(rows[LEAD_FRAMES:-TAIL_FRAMES]))
         frames += len(utterances[-1])
         if frames > 100 * max(_SECONDS.values()):

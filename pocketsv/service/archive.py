@@ -6,10 +6,10 @@ from collections.abc import Mapping
 import numpy as np
 
 from pocketsv import container, limits
+from pocketsv.engine import voiceprint
+from pocketsv.engine.voiceprint import Voiceprint
 from pocketsv.errors import BudgetError, FormatError, UsageError
-from pocketsv.store import names
-from pocketsv.verifier import voiceprint
-from pocketsv.verifier.voiceprint import Voiceprint
+from pocketsv.storage import names
 
 _MOST_PEOPLE = 1000
 

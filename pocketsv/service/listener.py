@@ -13,12 +13,13 @@ from pocketsv.audio import sound
 from pocketsv.audio.channels import ChannelPicker
 from pocketsv.audio.source import BLOCK_MS
 from pocketsv.decision import Decision, Reason
+from pocketsv.engine import scoring
+from pocketsv.engine.spotter import Spotter
+from pocketsv.engine.voiceprint import Voiceprint
 from pocketsv.errors import AudioError
-from pocketsv.store import names as naming
-from pocketsv.verifier import gate, judging
-from pocketsv.verifier.spotter import Spotter
-from pocketsv.verifier.store import Store
-from pocketsv.verifier.voiceprint import Voiceprint
+from pocketsv.service import gate
+from pocketsv.service.store import Store
+from pocketsv.storage import names as naming
 
 
 class Event(NamedTuple):
@@ -46,7 +47,7 @@ class Listener:
         false_accept: float = limits.DEFAULT_FALSE_ACCEPT,
         armed_only: bool = False,
     ) -> None:
-        judging.check_false_accept(false_accept)
+        scoring.check_false_accept(false_accept)
         self._store, self._false_accept = store, false_accept
         self._rate = sound.check_layout("the stream", sample_rate, 1)
         self._names = {

@@ -15,7 +15,7 @@ import pytest
 
 import pocketsv
 from pocketsv.shipped import examples
-from pocketsv.store import volatile
+from pocketsv.storage import volatile
 from tests.helpers import COMMAND, RATE, afresh, need, refusal, run
 
 

@@ -107,7 +107,7 @@ class Database:
             os.stat(self.file)
         except FileNotFoundError:
             return _empty()
-        connection = sqlite3.connect(self.file, _BUSY_SECONDS, isolation_level=None)
+        connection = sqlite3.connect(self.file, timeout=_BUSY_SECONDS, isolation_level=None)
         connection.executescript(_PRAGMAS)
         return connection
 

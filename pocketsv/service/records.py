@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from pocketsv.errors import UnknownNameError, UsageError
 from pocketsv.guards import lockout
-from pocketsv.store import history, names
-from pocketsv.store.database import Database, default_folder
-from pocketsv.store.history import Attempt
+from pocketsv.storage import history, names
+from pocketsv.storage.database import Database, default_folder
+from pocketsv.storage.history import Attempt
 
 
 class Entry(NamedTuple):

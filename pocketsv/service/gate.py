@@ -5,12 +5,12 @@ from collections.abc import Callable, Mapping, Sequence
 
 from pocketsv.audio.sound import Sound
 from pocketsv.decision import Decision, Reason
+from pocketsv.engine import scoring
+from pocketsv.engine.analysis import Analysis
 from pocketsv.guards import lockout, replay
-from pocketsv.store import history
-from pocketsv.store.database import Database
-from pocketsv.verifier import judging
-from pocketsv.verifier.hearing import Heard
-from pocketsv.verifier.roster import Roster
+from pocketsv.service.roster import Roster
+from pocketsv.storage import history
+from pocketsv.storage.database import Database
 
 
 def attempt(
@@ -20,7 +20,7 @@ def attempt(
     choose: Callable[[sqlite3.Connection], Sequence[str]],
     sound: Sound,
     false_accept: float,
-    heard: Mapping[str, Heard] | None = None,
+    heard: Mapping[str, Analysis] | None = None,
 ) -> Decision:
     """`verify` charges the one name that `choose` gives; other commands charge the store.
 
@@ -31,14 +31,14 @@ def attempt(
         if not household:
             return Decision(Reason.NOBODY_ENROLLED)
         for name, person in household.items():
-            judging.check_password(person, f"the voiceprint of {name!r}")
+            scoring.check_password(person, f"the voiceprint of {name!r}")
         counter = next(iter(household)) if command == "verify" else None
         if wait := lockout.retry_after(connection, counter):
             threshold = next(iter(household.values())).recipe.threshold_q8(false_accept) / 256
             return Decision(Reason.LOCKED, threshold=threshold, retry_after=wait)
         charged = lockout.charge(connection, counter)
 
-    verdict = judging.judge(household, sound, false_accept, heard)
+    verdict = scoring.judge(household, sound, false_accept, heard)
     decision = verdict.decision
     trace = verdict.phrase and replay.trace_of(verdict.phrase, sound)
 

@@ -5,12 +5,12 @@ import sqlite3
 from typing import Any
 
 from pocketsv import cost, limits, shipped
+from pocketsv.engine import scoring
+from pocketsv.engine.voiceprint import Voiceprint
 from pocketsv.guards import replay
 from pocketsv.profiles import Profile
 from pocketsv.recipes.base import Recipe
-from pocketsv.store import database, history
-from pocketsv.verifier import judging
-from pocketsv.verifier.voiceprint import Voiceprint
+from pocketsv.storage import database, history
 
 _ATTEMPT_BYTES = 100
 
@@ -37,7 +37,7 @@ def check_voiceprint(profile: Profile, person: Voiceprint, enrolment_work: int) 
     profile.require("multiply_adds.enroll", enrolment_work, "use fewer or shorter takes")
     trial = person.recordings[0].sound().between(0, round(1000 * profile.longest_phrase))
     with cost.counting() as work:
-        judging.judge({"": person}, trial, limits.DEFAULT_FALSE_ACCEPT)
+        scoring.judge({"": person}, trial, limits.DEFAULT_FALSE_ACCEPT)
     profile.require("multiply_adds.verify", sum(work), plainer)
 
 

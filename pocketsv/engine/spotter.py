@@ -9,11 +9,11 @@ import numpy as np
 from pocketsv.arrays import Floats, Int16
 from pocketsv.audio.sound import Sound
 from pocketsv.audio.source import BLOCK_MS
+from pocketsv.engine import analysis, scoring
+from pocketsv.engine.energy_vad import EnergyVad
+from pocketsv.engine.voiceprint import Voiceprint
 from pocketsv.features import speech
 from pocketsv.recipes.base import PasswordRecipe
-from pocketsv.verifier import hearing, judging
-from pocketsv.verifier.voiceprint import Voiceprint
-from pocketsv.verifier.wakefulness import Wakefulness
 
 _LEAD_BLOCKS = 5  # heard before whatever woke it
 _MARGIN_MS = 500  # of audio before a phrase, for its noise floor and the encoder's context
@@ -24,14 +24,14 @@ _REST_PAUSE_MS, _MOST_REST_MS = 300, 3000
 
 class Spotted(NamedTuple):
     sound: Sound
-    heard: dict[str, hearing.Heard]  # the analysis that found it, by recipe name
+    heard: dict[str, analysis.Analysis]  # the analysis that found it, by recipe name
     recipe: PasswordRecipe[Any]
     models: list[Any]
     likely: bool  # by the words alone
 
     def is_surely_said(self) -> bool:
         heard = self.heard[self.recipe.name]
-        matches = self.recipe.shortlist(self.models, heard.rows, heard.spoken)
+        matches = self.recipe.match(self.models, heard.rows, heard.spoken)
         return any(map(self.recipe.is_surely_said, matches))
 
 
@@ -62,7 +62,7 @@ class Spotter:
 
     def __init__(self, rate: int, household: Callable[[], Mapping[str, Voiceprint]]) -> None:
         self._rate, self._household = rate, household
-        self._wakefulness = Wakefulness(rate)
+        self._energy_vad = EnergyVad(rate)
         self._blocks: deque[Floats] = deque()
         self._now_ms = 0
         self._unanalysed = 0  # blocks
@@ -74,7 +74,7 @@ class Spotter:
         self._blocks.append(block)
         self._now_ms += BLOCK_MS
         self._unanalysed += 1
-        if not (last or self._wakefulness.feed(block)):
+        if not (last or self._energy_vad.feed(block)):
             self._tracks.clear()
             self._keep_blocks(_LEAD_BLOCKS)
             return None
@@ -84,7 +84,7 @@ class Spotter:
         household = self._household()
         groups = {
             recipe: [household[name].model for name in names]
-            for recipe, names in judging.by_recipe(household).items()
+            for recipe, names in scoring.by_recipe(household).items()
             if isinstance(recipe, PasswordRecipe)
         }
         self._analyse(groups, last)
@@ -141,7 +141,7 @@ class Spotter:
                 self._rest_until_ms = 0
             track.forget_before(track.time_ms(len(flags)) - _REST_PAUSE_MS)
             return None
-        spoken = speech.utterances(flags, frame_ms, hearing.INNER_PAUSE_MS)
+        spoken = speech.utterances(flags, frame_ms, analysis.INNER_PAUSE_MS)
         if not spoken or (len(flags) - spoken[-1].stop) * frame_ms > _RECENT_MS:
             return None
         if (spot := recipe.spot(models, track.rows, spoken[-1])) is None:
@@ -161,5 +161,5 @@ class Spotter:
         oldest_ms = self._now_ms - len(self._blocks) * BLOCK_MS
         everything = Sound(self._samples(len(self._blocks)), self._rate)
         sound = everything.between(track.time_ms(kept.start) - oldest_ms, self._now_ms)
-        heard = hearing.Heard(sound, track.rows[kept.start :], [phrase.counted_from(kept)])
+        heard = analysis.Analysis(sound, track.rows[kept.start :], [phrase.counted_from(kept)])
         return Spotted(sound, {recipe.name: heard}, recipe, models, spot.likely)

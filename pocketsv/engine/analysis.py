@@ -14,7 +14,7 @@ _SURELY_CUT_DB, _PERHAPS_CUT_DB = 3, 20  # under the phrase's peak, at the recor
 INNER_PAUSE_MS = 1500  # the longest pause that a phrase in a file may hold
 
 
-class Heard(NamedTuple):
+class Analysis(NamedTuple):
     sound: Sound
     rows: Int16
     utterances: list[Span]
@@ -28,21 +28,21 @@ class Heard(NamedTuple):
         return [max(edge * frame_ms - self.lead_ms, 0) for edge in edges]
 
 
-def hear(recipe: Recipe[Any], sound: Sound) -> Heard:
-    return _heard(recipe, sound, *recipe.frames_of_attempt(sound))
+def analyse(recipe: Recipe[Any], sound: Sound) -> Analysis:
+    return _analysis(recipe, sound, *recipe.frames_of_attempt(sound))
 
 
-def hear_take(recipe: Recipe[Any], sound: Sound) -> Heard:
+def analyse_take(recipe: Recipe[Any], sound: Sound) -> Analysis:
     """A take's frames count from its first sample, as those of its echoes do."""
-    return _heard(recipe, sound, recipe.frames_of(sound), 0)
+    return _analysis(recipe, sound, recipe.frames_of(sound), 0)
 
 
-def _heard(recipe: Recipe[Any], sound: Sound, rows: Int16, lead_ms: int) -> Heard:
+def _analysis(recipe: Recipe[Any], sound: Sound, rows: Int16, lead_ms: int) -> Analysis:
     utterances = speech.utterances(recipe.speech(rows), recipe.frame_ms, INNER_PAUSE_MS)
-    return Heard(sound, rows, utterances, lead_ms)
+    return Analysis(sound, rows, utterances, lead_ms)
 
 
-def phrase_in(recipe: Recipe[Any], heard: Heard) -> Span | None:
+def phrase_in(recipe: Recipe[Any], heard: Analysis) -> Span | None:
     """What to learn from a take: all its speech, or for a password its longest utterance."""
     if not heard.utterances:
         return None

@@ -8,12 +8,12 @@ from pocketsv.audio import files
 from pocketsv.audio.files import Audio
 from pocketsv.audio.sound import Sound
 from pocketsv.decision import LOWEST_SCORE, Candidate, Decision, Reason
+from pocketsv.engine import analysis
+from pocketsv.engine.analysis import Analysis
+from pocketsv.engine.voiceprint import Voiceprint
 from pocketsv.errors import UsageError
 from pocketsv.features import frames
 from pocketsv.recipes.base import Match, Recipe
-from pocketsv.verifier import hearing
-from pocketsv.verifier.hearing import Heard
-from pocketsv.verifier.voiceprint import Voiceprint
 
 _NOISY_CONTRAST_DB_Q2 = 4 * 10
 
@@ -46,13 +46,13 @@ def verify(
     if not isinstance(voiceprint, Voiceprint):
         raise UsageError("verify needs a Voiceprint: make one with enroll or Voiceprint.from_bytes")
     check_password(voiceprint, "this voiceprint")
-    heard = hearing.hear(voiceprint.recipe, files.load(audio, sample_rate))
+    heard = analysis.analyse(voiceprint.recipe, files.load(audio, sample_rate))
     (match,) = matches([voiceprint], heard)
     return decide(voiceprint.recipe, heard, match, false_accept)
 
 
 def score(voiceprint: Voiceprint, sound: Sound) -> Scored:
-    heard = hearing.hear(voiceprint.recipe, sound)
+    heard = analysis.analyse(voiceprint.recipe, sound)
     (match,) = matches([voiceprint], heard)
     if match is None:
         return Scored(LOWEST_SCORE, {}, [])
@@ -75,7 +75,7 @@ def check_password(voiceprint: Voiceprint, what: str) -> None:
         )
 
 
-def matches(voiceprints: Sequence[Voiceprint], heard: Heard) -> Sequence[Match | None]:
+def matches(voiceprints: Sequence[Voiceprint], heard: Analysis) -> Sequence[Match | None]:
     """For voiceprints of the one recipe that `heard` is by. None where there is no speech."""
     if not heard.utterances:
         return [None] * len(voiceprints)
@@ -85,7 +85,7 @@ def matches(voiceprints: Sequence[Voiceprint], heard: Heard) -> Sequence[Match |
 
 def decide(
     recipe: Recipe[Any],
-    heard: Heard,
+    heard: Analysis,
     match: Match | None,
     false_accept: float,
     name: str | None = None,
@@ -101,8 +101,8 @@ def score_of(match: Match | None) -> float:
     return LOWEST_SCORE if match is None else max(match.score_q8 / 256, LOWEST_SCORE)
 
 
-def _why_not(recipe: Recipe[Any], heard: Heard, match: Match) -> Reason:
-    if hearing.cut_end(heard.rows, heard.spoken, recipe.frame_ms, surely=False):
+def _why_not(recipe: Recipe[Any], heard: Analysis, match: Match) -> Reason:
+    if analysis.cut_end(heard.rows, heard.spoken, recipe.frame_ms, surely=False):
         return Reason.CUT_OFF
     if frames.contrast_db_q2(heard.rows, heard.spoken.slice) < _NOISY_CONTRAST_DB_Q2:
         return Reason.TOO_NOISY
@@ -120,7 +120,7 @@ def judge(
     household: Mapping[str, Voiceprint],
     sound: Sound,
     false_accept: float,
-    already_heard: Mapping[str, Heard] | None = None,
+    already_heard: Mapping[str, Analysis] | None = None,
 ) -> Verdict:
     """Who of `household` spoke, if anyone. Each front end runs once."""
     if not household:
@@ -130,10 +130,10 @@ def judge(
     groups = by_recipe(household)
     for recipe, group in groups.items():
         if recipe.name not in heard:
-            heard[recipe.name] = hearing.hear(recipe, sound)
-        if (analysis := heard[recipe.name]).utterances:
+            heard[recipe.name] = analysis.analyse(recipe, sound)
+        if (own_analysis := heard[recipe.name]).utterances:
             models = [household[name].model for name in group]
-            own = recipe.shortlist(models, analysis.rows, analysis.spoken)
+            own = recipe.match(models, own_analysis.rows, own_analysis.spoken)
             found.update(zip(group, own, strict=True))
 
     # A stranger gets one chance at each voiceprint that shares the phrase, so they split the share.
@@ -150,11 +150,11 @@ def judge(
 
     ranked = sorted(in_play or found, key=margin, reverse=True)
     recipe, match = household[ranked[0]].recipe, found[ranked[0]]
-    analysis = heard[recipe.name]
-    decision = decide(recipe, analysis, match, share, ranked[0])
+    own_analysis = heard[recipe.name]
+    decision = decide(recipe, own_analysis, match, share, ranked[0])
     if match is None or not in_play:
         return Verdict(decision)
     if recipe.free_speech:
         decision.candidates = tuple(Candidate(name, score_of(found[name])) for name in ranked)
-    phrase = analysis.sound.between(*analysis.times_ms(match.span, recipe.frame_ms))
+    phrase = own_analysis.sound.between(*own_analysis.times_ms(match.span, recipe.frame_ms))
     return Verdict(decision, ranked[0], phrase)

@@ -9,11 +9,11 @@ from pocketsv import container, limits
 from pocketsv.arrays import Ints
 from pocketsv.audio import sound
 from pocketsv.audio.sound import Sound
+from pocketsv.engine import analysis
 from pocketsv.errors import AudioError, FormatError, UsageError
 from pocketsv.features.speech import Span
 from pocketsv.recipes import registry
 from pocketsv.recipes.base import Recipe, Recording, Take
-from pocketsv.verifier import hearing
 
 _MOST_MODEL_BYTES = 1 << 16
 
@@ -99,10 +99,10 @@ def read(data: bytes, what: str, takes_data: bytes | None = None) -> Voiceprint:
 
 def retake(recipe: Recipe[Any], recording: Recording) -> Take:
     """A stored take, without the checks that a new one must pass."""
-    heard = hearing.hear_take(recipe, recording.sound())
+    heard = analysis.analyse_take(recipe, recording.sound())
     start, stop = (min(ms // recipe.frame_ms, len(heard.rows)) for ms in recording.phrase_ms)
     first_found = Span(min(start, stop - 1), stop)
-    return Take(recording, heard.rows, hearing.phrase_in(recipe, heard) or first_found)
+    return Take(recording, heard.rows, analysis.phrase_in(recipe, heard) or first_found)
 
 
 def _pack(

@@ -4,10 +4,10 @@ import sqlite3
 import time
 from collections.abc import Sequence
 
+from pocketsv.engine import voiceprint
+from pocketsv.engine.voiceprint import Voiceprint
 from pocketsv.guards import replay
-from pocketsv.store.database import Database
-from pocketsv.verifier import voiceprint
-from pocketsv.verifier.voiceprint import Voiceprint
+from pocketsv.storage.database import Database
 
 
 class Roster:

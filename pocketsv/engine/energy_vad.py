@@ -13,7 +13,7 @@ _RISE = 2.5  # 4 dB
 _AWAKE_BLOCKS = 16  # after the last sound: longer than a pause inside a phrase
 
 
-class Wakefulness:
+class EnergyVad:
     def __init__(self, rate: int) -> None:
         # x[n] - x[n - lag] passes vowels, and stops DC, hum and rumble.
         self._lag = rate // 2000

@@ -8,10 +8,10 @@ import numpy as np
 from pocketsv import fixed, limits
 from pocketsv.arrays import Int16, Ints
 from pocketsv.audio.sound import Sound
+from pocketsv.engine import analysis
 from pocketsv.features.speech import Span
 from pocketsv.models import decoder, fitting
 from pocketsv.recipes.base import PasswordRecipe, Recipe, Take
-from pocketsv.verifier import hearing
 
 _CLIPPED_SHARE = 0.1
 _SHORT_SHARE, _UNLIKE_SHARE = 0.7, 0.47  # of the other takes' length, and likeness
@@ -20,7 +20,7 @@ _STATES = 25
 _UNIT = 128
 
 
-def problem_with(recipe: Recipe[Any], heard: hearing.Heard, phrase: Span | None) -> str | None:
+def problem_with(recipe: Recipe[Any], heard: analysis.Analysis, phrase: Span | None) -> str | None:
     if phrase is None:
         return "is silent, or holds no speech: speak up, or check the microphone"
     if (
@@ -39,7 +39,7 @@ def problem_with(recipe: Recipe[Any], heard: hearing.Heard, phrase: Span | None)
 
 
 def _cut_off(rows: Int16, phrase: Span, frame_ms: int, surely: bool) -> str | None:
-    end = hearing.cut_end(rows, phrase, frame_ms, surely)
+    end = analysis.cut_end(rows, phrase, frame_ms, surely)
     return end and f"is cut off at the {end}: record it with a moment of silence either side"
 
 

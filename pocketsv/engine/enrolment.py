@@ -9,12 +9,12 @@ from pocketsv import limits
 from pocketsv.audio import files
 from pocketsv.audio.files import Audio
 from pocketsv.audio.sound import Sound
+from pocketsv.engine import analysis, take_checks, voiceprint
+from pocketsv.engine.voiceprint import Voiceprint
 from pocketsv.errors import AudioError, TakeError, UsageError
 from pocketsv.features.speech import Span
 from pocketsv.recipes import registry
 from pocketsv.recipes.base import PasswordRecipe, Recipe, Recording, Take
-from pocketsv.verifier import hearing, take_checks, voiceprint
-from pocketsv.verifier.voiceprint import Voiceprint
 
 _KEPT_MARGIN_MS = 500
 
@@ -66,10 +66,10 @@ class Enrolment:
     def add(self, audio: Audio, sample_rate: int | None = None) -> None:
         source = os.fspath(audio) if isinstance(audio, str | os.PathLike) else ""
         try:
-            heard = hearing.hear_take(self.recipe, files.load(audio, sample_rate))
+            heard = analysis.analyse_take(self.recipe, files.load(audio, sample_rate))
         except AudioError as error:
             raise TakeError(len(self), f"cannot be used: {error}") from error
-        phrase = hearing.phrase_in(self.recipe, heard)
+        phrase = analysis.phrase_in(self.recipe, heard)
         if problem := take_checks.problem_with(self.recipe, heard, phrase):
             raise TakeError(len(self), problem, source)
         assert phrase is not None

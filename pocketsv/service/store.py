@@ -9,15 +9,16 @@ from pocketsv import cost, limits, private_files, profiles
 from pocketsv.audio import files
 from pocketsv.audio.files import Audio
 from pocketsv.decision import Decision
+from pocketsv.engine import scoring
+from pocketsv.engine.enrolment import Enrolment
+from pocketsv.engine.voiceprint import Voiceprint
 from pocketsv.errors import NameTakenError, StoreError, UnknownNameError, UsageError
 from pocketsv.recipes import registry
 from pocketsv.recipes.base import Recipe
-from pocketsv.store import names as naming
-from pocketsv.verifier import admission, gate, judging
-from pocketsv.verifier.enrolment import Enrolment
-from pocketsv.verifier.records import Records
-from pocketsv.verifier.roster import Roster
-from pocketsv.verifier.voiceprint import Voiceprint
+from pocketsv.service import admission, gate
+from pocketsv.service.records import Records
+from pocketsv.service.roster import Roster
+from pocketsv.storage import names as naming
 
 
 class Store(Records):
@@ -113,7 +114,7 @@ class Store(Records):
         false_accept: float = limits.DEFAULT_FALSE_ACCEPT,
     ) -> Decision:
         """Is `audio` that person saying their phrase? Failures count towards the name's lockout."""
-        judging.check_false_accept(false_accept)
+        scoring.check_false_accept(false_accept)
         sound = files.load(audio, sample_rate)
         return gate.attempt(
             self.database,
@@ -133,10 +134,10 @@ class Store(Records):
         false_accept: float = limits.DEFAULT_FALSE_ACCEPT,
     ) -> Decision:
         """Who said their phrase? With `free_speech`, who is talking: ranked, and unguarded."""
-        judging.check_false_accept(false_accept)
+        scoring.check_false_accept(false_accept)
         sound = files.load(audio, sample_rate)
         if free_speech:
-            return judging.judge(self.household(free_speech=True), sound, false_accept).decision
+            return scoring.judge(self.household(free_speech=True), sound, false_accept).decision
         return gate.attempt(
             self.database,
             self.roster,
@@ -146,9 +147,9 @@ class Store(Records):
             false_accept,
         )
 
-    def score(self, name: str, audio: Audio, sample_rate: int | None = None) -> judging.Scored:
+    def score(self, name: str, audio: Audio, sample_rate: int | None = None) -> scoring.Scored:
         """Every term of the score. It decides nothing and changes nothing."""
-        return judging.score(self.model(name), files.load(audio, sample_rate))
+        return scoring.score(self.model(name), files.load(audio, sample_rate))
 
     def household(self, free_speech: bool = False) -> dict[str, Voiceprint]:
         """The password voiceprints, or the free-speech ones, without their takes."""
@@ -170,7 +171,7 @@ class Store(Records):
         self, path: "str | os.PathLike[str]", names: Sequence[str] = (), *, replace: bool = False
     ) -> Sequence[str]:
         """Write those named, or everyone, to a private file. Gives the names."""
-        from pocketsv.verifier import archive
+        from pocketsv.service import archive
 
         if os.path.realpath(path).startswith(os.path.realpath(self.database.file)):
             raise UsageError(f"{path} is the store itself: export to another file")
@@ -187,7 +188,7 @@ class Store(Records):
 
     def import_(self, path: "str | os.PathLike[str]", *, replace: bool = False) -> Sequence[str]:
         """Take in everyone from an export, or nobody. Gives the names."""
-        from pocketsv.verifier import archive
+        from pocketsv.service import archive
 
         self._check_lasting()
         people = archive.read(path)
@@ -220,7 +221,7 @@ class Store(Records):
                 admission.check_store(profile, connection)
 
     def _check_lasting(self) -> None:
-        from pocketsv.store.volatile import is_volatile
+        from pocketsv.storage.volatile import is_volatile
 
         if not self._volatile and is_volatile(self.path):
             raise StoreError(

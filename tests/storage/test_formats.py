@@ -40,7 +40,7 @@ def test_a_voiceprint_is_rebuilt_from_its_takes_when_the_model_changes(
     takes = store.voiceprint("ada").takes_to_bytes()
     monkeypatch.setattr(encoder.load(), "identity", "another")
     monkeypatch.setattr(
-        "pocketsv.verifier.take_checks.problem_with", lambda *_: "would now be refused"
+        "pocketsv.engine.take_checks.problem_with", lambda *_: "would now be refused"
     )
     upgraded = pocketsv.Store()
 

@@ -1,0 +1,1 @@
+"""Analyse, enrol, score, decide, and spot in a stream. Nothing here keeps state on disk."""

@@ -1,1 +1,0 @@
-"""Enrol, verify, identify and listen: the public library."""
