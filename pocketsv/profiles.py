@@ -37,6 +37,7 @@ class Profile(NamedTuple):
     longest_phrase: float
     most_voiceprints: int
     budgets: dict[str, int]  # such as "store_bytes" and "multiply_adds.verify"
+    spare_memory: int  # the resident memory that the board can give, whatever the budget
     text: str
 
     def require(self, budget: str, used: float, advice: str) -> None:
@@ -131,7 +132,8 @@ def _parse(name: str, text: str, table: dict[str, Any]) -> Profile:
     plain += ["longest_phrase", "most_voiceprints"]
     memory = {budget: f"memory.{budget}" for budget in MEMORY_BUDGETS}
     compute = [f"{kind}.{job}" for kind in _COUNTED for job in JOBS]
-    known = [*plain, *memory.values(), *compute]
+    spare = "memory.spare_memory"
+    known = [*plain, *memory.values(), spare, *compute]
     for key in sorted(values.keys() - known):
         import difflib
 
@@ -177,5 +179,6 @@ def _parse(name: str, text: str, table: dict[str, Any]) -> Profile:
         quantity("longest_phrase", "seconds"),
         get("most_voiceprints", int, "a whole number"),
         budgets,
+        round(quantity(spare, "bytes")) if spare in values else budgets["resident_memory"],
         text,
     )

@@ -44,9 +44,9 @@ class Usage(NamedTuple):
     seconds: dict[str, float]  # for each job, on this machine
 
     def against(self, profile: Profile) -> list[Line]:
-        return [
-            Line(name, self.used.get(name), allowed) for name, allowed in profile.budgets.items()
-        ]
+        # Resident memory differs by Python and numpy version, so only the board's own limit binds.
+        limits = {**profile.budgets, "resident_memory": profile.spare_memory}
+        return [Line(name, self.used.get(name), allowed) for name, allowed in limits.items()]
 
 
 def measure(profile: Profile, timed: bool = False) -> Usage:

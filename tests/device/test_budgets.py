@@ -13,7 +13,7 @@ from pocketsv.shipped import examples
 from tests.helpers import RATE, refusal, run, samples, save
 from tools.arm import count, jobs
 
-NAMES = ["handheld", "minimal", "pi-3", "pi-4", "pi-5", "pi-zero-2w", "pi-zero-w"]
+NAMES = ["handheld", "minimal", "pi-2", "pi-3", "pi-4", "pi-5", "pi-zero-2w", "pi-zero-w"]
 
 
 def alike(name):
@@ -101,6 +101,18 @@ def test_code_that_grows_breaks_the_budgets(monkeypatch):
     assert broken == {"working_memory", *(f"multiply_adds.{job}" for job in profiles.JOBS)}
 
 
+@pytest.mark.parametrize("name", NAMES)
+def test_a_larger_python_fails_the_check_only_where_the_board_cannot_hold_it(name):
+    profile = profiles.load(name)
+
+    def exceeds(resident):
+        lines = budget.Usage({"resident_memory": resident}, {}).against(profile)
+        return any(line.exceeded for line in lines)
+
+    assert not exceeds(profile.budgets["resident_memory"] + (2 << 20))
+    assert exceeds(profile.spare_memory + 1)
+
+
 def test_on_its_own_board_the_jobs_are_timed(monkeypatch, capsys):
     monkeypatch.setattr(profiles, "board_model", lambda: "Raspberry Pi Zero W Rev 1.1")
     main(["budget", "--json", "--profile", "pi-zero-w"])
@@ -115,7 +127,7 @@ def test_every_measured_budget_can_fail_the_command(tmp_path):
     done = run("budget", "--profile", "handheld")
     assert (done.returncode, "estimate" in done.stdout) == (0, True)
     tight = {
-        **dict.fromkeys(profiles.MEMORY_BUDGETS, "1 kB"),
+        **dict.fromkeys((*profiles.MEMORY_BUDGETS, "spare_memory"), "1 kB"),
         **dict.fromkeys(profiles.JOBS, "1 k"),
     }
     done = run("budget", "--json", "--profile", edited(tmp_path, "handheld", **tight))
@@ -161,6 +173,11 @@ def test_the_minimal_profile_uses_no_shipped_model():
     [
         ("Raspberry Pi Zero W Rev 1.1", "pi-zero-w"),
         ("Raspberry Pi Zero 2 W Rev 1.0", "pi-zero-2w"),
+        ("Raspberry Pi Compute Module Rev 1.0", "pi-zero-w"),
+        ("Raspberry Pi Compute Module 0 Rev 1.0", "pi-zero-2w"),
+        ("Raspberry Pi Compute Module 3 Plus Rev 1.0", "pi-3"),
+        ("Raspberry Pi 2 Model B Rev 1.1", "pi-2"),
+        ("Raspberry Pi 2 Model B Rev 1.2", "pi-zero-2w"),
         ("Raspberry Pi 3 Model B Plus Rev 1.3", "pi-3"),
         ("Raspberry Pi 400 Rev 1.0", "pi-4"),
         ("Raspberry Pi 5 Model B Rev 1.0\0", "pi-5"),

@@ -93,6 +93,7 @@ def report(pin, value):
         print(pin.info.name, int(value), flush=True)
     return changed
 MockPin._change_state = report
+MockPin.close = lambda pin: print(pin.info.name, "floats", flush=True)  # as lgpio's does
 def press(*_):
     threading.Thread(target=lambda: (pins.pin(27).drive_low(), pins.pin(27).drive_high())).start()
 signal.signal(signal.SIGUSR2, press)
@@ -132,6 +133,17 @@ def test_the_door_recipe_pulses_once_never_at_boot_and_lets_go_when_killed(store
         assert [line for line in door.stdout.read().splitlines() if b"GPIO17" in line] == [
             b"GPIO17 0"
         ]
+
+
+@pytest.mark.parametrize(("arguments", "status"), [(["release"], 0), (["nobody"], 2)])
+def test_the_door_recipe_leaves_the_relay_driven_however_it_ends(arguments, status):
+    command = [sys.executable, "-c", ON_MOCK_PINS, REPOSITORY / "docs/recipes/door.py", *arguments]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert (done.returncode, "GPIO17" in done.stdout) == (status, False)
+
+
+def test_no_snippet_replaces_a_users_automations():
+    assert [page.name for page in PAGES if re.search(r"(?m)^automation:", page.read_text())] == []
 
 
 def test_the_mqtt_recipe_publishes_once_and_retains_nothing(store):
