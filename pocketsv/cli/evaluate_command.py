@@ -1,9 +1,11 @@
+import math
 import sys
 from argparse import ArgumentParser, Namespace
 
 from pocketsv import private_files
 from pocketsv.cli import options, output
 from pocketsv.evaluation import plots
+from pocketsv.evaluation.figures import Figure
 from pocketsv.evaluation.report import Report, evaluate
 from pocketsv.recipes import registry
 
@@ -88,12 +90,14 @@ def _print(report: Report) -> None:
     for key, label in _LABELS.items():
         figures = [condition.figures.get(key) for condition in conditions]
         if any(figures):
-            cells = [
-                "{:.2f} ({:.1f} to {:.1f})".format(*(100 * x for x in f)) if f else "-"
-                for f in figures
-            ]
-            rows.append([label, *cells])
+            rows.append([label, *(_in_percent(figure) if figure else "-" for figure in figures)])
     for kind in next(iter(conditions)).counts:
         if any(counts := [condition.counts[kind] for condition in conditions]):
             rows.append([f"Trials: {kind.replace('_', ' ')}", *counts])
     output.table(rows)
+
+
+def _in_percent(figure: Figure) -> str:
+    """The interval is rounded outwards, so that it never claims a rate of 0."""
+    low, high = math.floor(1000 * figure.low) / 10, math.ceil(1000 * figure.high) / 10
+    return f"{100 * figure.value:.2f} ({low:.1f} to {high:.1f})"

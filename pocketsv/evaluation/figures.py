@@ -1,4 +1,8 @@
-"""One condition's error rates, with 95% intervals from a bootstrap over speakers."""
+"""One condition's error rates, with 95% intervals.
+
+A bootstrap over speakers allows for trials that share a voice, but it shrinks to a point when there
+are few speakers or no errors. So each interval also covers the exact one for its count of trials.
+"""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -8,7 +12,7 @@ import numpy as np
 from pocketsv.arrays import Flags, Floats
 from pocketsv.decision import Reason
 from pocketsv.evaluation.manifest import Row
-from pocketsv.evaluation.rates import Tradeoff
+from pocketsv.evaluation.rates import Tradeoff, exact_interval
 from pocketsv.evaluation.trials import IMPOSTOR, TARGET, WRONG_PHRASE, Trial
 
 _RESAMPLES = 200
@@ -94,13 +98,19 @@ class Condition:
         if known and unknown:
             cost = self._add_equal_error("open_set", targets, strangers).least_cost
             self._add(
-                "least_detection_cost", lambda d: cost(targets.weights(d), strangers.weights(d))
+                "least_detection_cost",
+                lambda d: cost(targets.weights(d), strangers.weights(d)),
+                targets,
+                strangers,
             )
 
     def _add_equal_error(self, kind: str, targets: _Group, others: _Group) -> Tradeoff:
         self.tradeoffs[kind] = tradeoff = Tradeoff(targets.scores, others.scores)
         self._add(
-            f"{kind}_eer", lambda d: tradeoff.equal_error(targets.weights(d), others.weights(d))
+            f"{kind}_eer",
+            lambda d: tradeoff.equal_error(targets.weights(d), others.weights(d)),
+            targets,
+            others,
         )
         return tradeoff
 
@@ -117,18 +127,20 @@ class Condition:
         }
         if rated:
             owners = [self._numbers[owner.speaker] for owner in rated]
-            self._add(name, lambda drawn: _mean(np.array(list(rated.values())), drawn[owners]))
+            rates = np.array(list(rated.values()))
+            self._add(name, lambda drawn: _mean(rates, drawn[owners]), targets, others)
 
     def _add_share(self, name: str, group: _Group, errors: Flags) -> None:
         if group.trials:
-            self._add(name, lambda drawn: _mean(errors.astype(float), group.weights(drawn)))
+            self._add(name, lambda drawn: _mean(errors.astype(float), group.weights(drawn)), group)
 
-    def _add(self, name: str, measure: Callable[[Floats], float]) -> None:
+    def _add(self, name: str, measure: Callable[[Floats], float], *groups: _Group) -> None:
         value = measure(np.ones(len(self._numbers)))
         resampled = np.array([measure(drawn.astype(float)) for drawn in self._draws])
         usable = resampled[~np.isnan(resampled)]
         low, high = np.percentile(usable, (2.5, 97.5)) if len(usable) else (value, value)
-        self.figures[name] = Figure(value, float(low), float(high))
+        least, most = exact_interval(value, min(len(group.trials) for group in groups))
+        self.figures[name] = Figure(value, min(float(low), least), max(float(high), most))
 
 
 def _mean(values: Floats, weights: Floats) -> float:

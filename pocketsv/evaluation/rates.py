@@ -1,10 +1,34 @@
 """Error rates from scores. Weights let a bootstrap repeat speakers without sorting again."""
 
+import math
+
 import numpy as np
 
 from pocketsv.arrays import Floats
 
 TARGET_PRIOR = 0.33  # Zamalloa et al.'s, with equal costs
+
+
+def exact_interval(share: float, trials: int) -> tuple[float, float]:
+    """Clopper and Pearson's 95% interval, which holds for few trials and for no errors."""
+    errors = round(share * trials, 6)
+    return 1 - _upper_limit(trials - math.floor(errors), trials), _upper_limit(
+        math.ceil(errors), trials
+    )
+
+
+def _upper_limit(errors: int, trials: int) -> float:
+    """The rate at which so few errors have a chance of 2.5%."""
+    if errors >= trials:
+        return 1.0
+    counts = np.arange(errors + 1)
+    log_ways = np.r_[0, np.log((trials - counts[:-1]) / counts[1:]).cumsum()]
+    low, high = 0.0, 1.0
+    for _ in range(40):
+        rate = (low + high) / 2
+        log_chances = log_ways + counts * math.log(rate) + (trials - counts) * math.log1p(-rate)
+        low, high = (rate, high) if np.exp(log_chances).sum() > 0.025 else (low, rate)
+    return high
 
 
 class Tradeoff:

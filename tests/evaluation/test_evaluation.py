@@ -4,11 +4,14 @@ import shutil
 
 import numpy as np
 import pytest
+from scipy.stats import binomtest
 from sklearn.metrics import roc_curve
 
 import pocketsv
 from pocketsv.evaluation import manifest
-from pocketsv.evaluation.rates import Tradeoff
+from pocketsv.evaluation.figures import Condition
+from pocketsv.evaluation.rates import Tradeoff, exact_interval
+from pocketsv.evaluation.trials import Trial
 from pocketsv.shipped import examples
 from tests.helpers import afresh, hiss, run, save
 
@@ -37,6 +40,23 @@ def test_a_wrongly_named_target_is_missed_at_every_threshold():
     assert Tradeoff(np.array([-np.inf, 5, 5, 5]), np.zeros(4)).equal_error() == 0.25
     assert Tradeoff(np.ones(3), np.zeros(3)).equal_error() == 0
     assert Tradeoff(np.ones(3), np.ones(3)).equal_error() == 0.5
+
+
+@pytest.mark.parametrize(("errors", "trials"), [(0, 1), (0, 4), (4, 4), (3, 10), (700, 40000)])
+def test_exact_intervals_equal_scipys(errors, trials):
+    expected = tuple(binomtest(errors, trials).proportion_ci())
+    assert exact_interval(errors / trials, trials) == pytest.approx(expected, abs=1e-8)
+
+
+def test_four_trials_without_an_error_prove_little():
+    ada, bo = (manifest.Row("", name, "gate", False, "clean", "f") for name in ("ada", "bo"))
+    trials = [Trial(ada, ada, 1, pocketsv.Reason.ACCEPTED, None)] * 40
+    trials += [Trial(ada, bo, -1, pocketsv.Reason.WRONG_VOICE, None)] * 4
+    figures = Condition(trials, {"ada"}).figures
+    assert figures.pop("owners_refused") == pytest.approx((0, 0, 1 - 0.025 ** (1 / 40)))
+    assert {"impostors_accepted", "impostor_eer", "individual_eer"} <= set(figures)
+    for figure in figures.values():
+        assert figure == pytest.approx((0, 0, 1 - 0.025 ** (1 / 4)))
 
 
 @pytest.fixture
