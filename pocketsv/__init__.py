@@ -3,14 +3,15 @@
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from pocketsv.audio.sound import Sound
-    from pocketsv.decision import Decision, Reason
-    from pocketsv.engine.enrolment import enroll
+    from pocketsv.decision import Candidate, Decision, Reason
+    from pocketsv.engine.enrolment import Enrolment, enroll
     from pocketsv.engine.recorder import record
-    from pocketsv.engine.scoring import verify
+    from pocketsv.engine.scoring import Scored, verify
     from pocketsv.engine.voiceprint import Voiceprint
     from pocketsv.errors import (
         AudioError,
         BudgetError,
+        ConfusablePhraseError,
         Error,
         FormatError,
         MicrophoneError,
@@ -20,26 +21,42 @@ if TYPE_CHECKING:
         UnknownNameError,
         UsageError,
     )
-    from pocketsv.evaluation.report import evaluate
+    from pocketsv.evaluation.report import Report, evaluate
+    from pocketsv.profiles import Profile
+    from pocketsv.recipes.base import Recipe, Recording
     from pocketsv.recipes.siohan import Siohan
     from pocketsv.recipes.zamalloa import Zamalloa
     from pocketsv.service.listener import Event, Listener
+    from pocketsv.service.microphone_stream import MicrophoneStream
+    from pocketsv.service.people import Entry
     from pocketsv.service.store import Store
+    from pocketsv.storage.history import Attempt
 
 __version__ = "0.4.0"
 __all__ = [
-    "AudioError", "BudgetError", "Decision", "Error", "Event", "FormatError", "Listener",
-    "MicrophoneError", "NameTakenError", "Reason", "Siohan", "Sound", "Store", "StoreError",
-    "TakeError", "UnknownNameError", "UsageError", "Voiceprint", "Zamalloa", "enroll", "evaluate",
-    "record", "verify",
+    "Attempt", "AudioError", "BudgetError", "Candidate", "ConfusablePhraseError", "Decision",
+    "Enrolment", "Entry", "Error", "Event", "FormatError", "Listener", "MicrophoneError",
+    "MicrophoneStream", "NameTakenError", "Profile", "Reason", "Recipe", "Recording", "Report",
+    "Scored", "Siohan", "Sound", "Store", "StoreError", "TakeError", "UnknownNameError",
+    "UsageError", "Voiceprint", "Zamalloa", "enroll", "evaluate", "record", "verify",
 ]  # fmt: skip
 
 # Names load on first use, so that importing the package costs nothing. Errors are the default.
 _HOMES = {
+    "Attempt": "storage.history",
+    "Candidate": "decision",
     "Decision": "decision",
+    "Enrolment": "engine.enrolment",
+    "Entry": "service.people",
     "Event": "service.listener",
     "Listener": "service.listener",
+    "MicrophoneStream": "service.microphone_stream",
+    "Profile": "profiles",
     "Reason": "decision",
+    "Recipe": "recipes.base",
+    "Recording": "recipes.base",
+    "Report": "evaluation.report",
+    "Scored": "engine.scoring",
     "Siohan": "recipes.siohan",
     "Sound": "audio.sound",
     "Store": "service.store",

@@ -16,14 +16,17 @@ import numpy as np
 from pocketsv.arrays import Ints
 from pocketsv.errors import FormatError
 
-VERSION = 1
+_NEWEST_VERSION = 2
 _MAGIC = b"pocketsv"
 _PREFIX = struct.Struct("<8sIII")  # magic, version, CRC-32 of the rest, header length
 _TYPES = {"int8": "<i1", "int16": "<i2", "int32": "<i4", "uint8": "<u1"}
 _MOST_HEADER_BYTES = 1 << 20
 
 
-def pack(kind: str, fields: Mapping[str, Any], arrays: Mapping[str, Ints]) -> bytes:
+def pack(
+    kind: str, fields: Mapping[str, Any], arrays: Mapping[str, Ints], version: int = 1
+) -> bytes:
+    """`version` is the oldest format whose readers understand all of it."""
     layout = [[name, array.dtype.name, array.shape] for name, array in arrays.items()]
     header = json.dumps({"kind": kind, **fields, "arrays": layout}, separators=(",", ":")).encode()
     parts: list[bytes | memoryview] = [
@@ -33,7 +36,7 @@ def pack(kind: str, fields: Mapping[str, Any], arrays: Mapping[str, Ints]) -> by
     crc = 0
     for part in parts:
         crc = zlib.crc32(part, crc)
-    return b"".join((_PREFIX.pack(_MAGIC, VERSION, crc, len(header)), *parts))
+    return b"".join((_PREFIX.pack(_MAGIC, version, crc, len(header)), *parts))
 
 
 def checksum(data: bytes) -> str:
@@ -46,7 +49,7 @@ def unpack(data: bytes | bytearray, kind: str) -> tuple[dict[str, Any], dict[str
     if len(data) < _PREFIX.size or data[: len(_MAGIC)] != _MAGIC:
         raise ValueError(f"it is not a pocketsv {kind}")
     _, version, crc, header_bytes = _PREFIX.unpack_from(data)
-    if version > VERSION:
+    if version > _NEWEST_VERSION:
         raise NewerFormat(f"format {version}")
     if version < 1 or zlib.crc32(memoryview(data)[_PREFIX.size :]) != crc:
         raise ValueError("its checksum is wrong")

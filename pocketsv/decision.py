@@ -1,7 +1,8 @@
 """What a verification answers."""
 
+from dataclasses import asdict, dataclass
 from enum import StrEnum
-from typing import Any, NamedTuple
+from typing import Any
 
 LOWEST_SCORE = -999.0  # of audio that was not scored
 
@@ -16,32 +17,28 @@ class Reason(StrEnum):
     NO_MATCH = "no_match"  # from recipes that cannot tell the phrase from the voice
     REPLAY = "replay"
     LOCKED = "locked"
+    SUSPENDED = "suspended"
     NOBODY_ENROLLED = "nobody_enrolled"
+    UNDELIVERED = "undelivered"  # in the history: an accept that `listen` could not act on at once
 
 
-class Candidate(NamedTuple):
+@dataclass(frozen=True)
+class Candidate:
     name: str
     score: float
 
 
+@dataclass(frozen=True)
 class Decision:
     """True in an `if` only when accepted. A higher `score` is more alike."""
 
-    __slots__ = ("candidates", "name", "reason", "retry_after", "score", "threshold")
-
-    def __init__(
-        self,
-        reason: Reason,
-        score: float = LOWEST_SCORE,
-        threshold: float = 0.0,
-        name: str | None = None,
-        retry_after: float | None = None,
-        candidates: tuple[Candidate, ...] = (),
-    ) -> None:
-        self.reason, self.score, self.threshold = reason, score, threshold
-        self.name = name if reason is Reason.ACCEPTED else None  # who got in
-        self.retry_after = retry_after  # seconds, when locked
-        self.candidates = candidates  # best first, for free speech
+    reason: Reason
+    score: float = LOWEST_SCORE
+    threshold: float = 0.0
+    name: str | None = None  # who got in
+    phrase: str | None = None  # the label of the phrase that let them in
+    retry_after: float | None = None  # seconds, when locked
+    candidates: tuple[Candidate, ...] = ()  # best first, for free speech
 
     @property
     def accepted(self) -> bool:
@@ -57,17 +54,9 @@ class Decision:
             "threshold": self.threshold,
             "reason": self.reason.value,
             "name": self.name,
+            "phrase": self.phrase,
             "retry_after": self.retry_after,
         }
         if self.candidates:
-            return {**fields, "candidates": [candidate._asdict() for candidate in self.candidates]}
+            return {**fields, "candidates": [asdict(candidate) for candidate in self.candidates]}
         return fields
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Decision) and self.as_dict() == other.as_dict()
-
-    def __hash__(self) -> int:
-        return hash((self.reason, self.score, self.name))
-
-    def __repr__(self) -> str:
-        return f"Decision({', '.join(f'{k}={v!r}' for k, v in self.as_dict().items())})"

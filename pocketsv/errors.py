@@ -37,11 +37,15 @@ class StoreError(Error):
 
 
 class UnknownNameError(Error):
-    """Nobody is enrolled under that name."""
+    """Nobody is enrolled under that name, or they have no phrase with that label."""
 
 
 class NameTakenError(Error):
     """Somebody is already enrolled under that name."""
+
+
+class ConfusablePhraseError(Error):
+    """A new phrase cannot be told apart from another of that person's."""
 
 
 class BudgetError(Error):

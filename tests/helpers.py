@@ -31,15 +31,27 @@ def samples(path, rate=RATE):
     return resample_poly(read, rate, own_rate).astype(np.float32)
 
 
+def wavering(sound, seed, rate=RATE):
+    """Its pace wavers and each band comes a little late, so it is no copy at any speed."""
+    rng, knots = np.random.default_rng(seed), np.arange(0, len(sound), 0.015 * rate)
+    pace = rng.normal(1, 0.04, len(knots))
+    times = np.interp(np.arange(len(sound)), knots, pace / pace.mean()).cumsum()
+    fine = resample_poly(sound, 8, 1)
+    spectrum = np.fft.rfft(np.interp(8 * times, np.arange(len(fine)), fine))
+    hz = np.fft.rfftfreq(len(sound), 1 / rate)
+    delays = np.interp(hz, np.arange(0, 8000, 200), rng.uniform(0, 0.012, 40))
+    spectrum *= np.exp(-2j * np.pi * hz[1] * delays.cumsum())
+    return np.fft.irfft(spectrum, len(sound)).astype(np.float32)
+
+
 def afresh(path, number):
-    """An example at a slightly other speed for each `number`, which stands in for a new take."""
-    step = (number // 2 + 1) * (-1) ** number
-    return resample_poly(samples(path), 200 + step, 200).astype(np.float32)
+    """An example, changed in another way for each `number`, which stands in for a new take."""
+    return wavering(samples(path), number)
 
 
 def stranger(number, rate=RATE):
     """The owner's phrase in a like accent, from a smaller throat."""
-    return resample_poly(samples(examples.OWNER_AGAIN, rate), 200, 228 + number).astype(np.float32)
+    return wavering(resample_poly(samples(examples.OWNER_AGAIN, rate), 200, 230), 99 + number, rate)
 
 
 def hiss(seconds, level=1e-4, rate=RATE, seed=0):

@@ -12,7 +12,8 @@ from gpiozero import Button, Buzzer, OutputDevice
 
 RELAY_PIN, BUTTON_PIN, BUZZER_PIN = 17, 27, 22
 PULSE_SECONDS = 3
-LISTEN = ["pocketsv", "listen", "--armed-by-signal"]
+OPENING_LABEL = "default"  # as in `pocketsv enroll NAME --phrase LABEL`; no other phrase opens
+LISTEN = ["pocketsv", "listen", "--armed-by-signal", f"--phrase={OPENING_LABEL}"]
 
 
 def guard_door(relay: OutputDevice, arguments: list[str]) -> int:
@@ -25,10 +26,11 @@ def guard_door(relay: OutputDevice, arguments: list[str]) -> int:
 
     try:
         for line in listener.stdout:
-            event = json.loads(line)["event"]
+            fields = json.loads(line)
+            event = fields["event"]
             if event == "ready":
                 button.when_pressed = arm
-            elif event == "accepted":
+            elif event == "accepted" and fields["phrase"] == OPENING_LABEL:
                 relay.on()
                 time.sleep(PULSE_SECONDS)
                 relay.off()

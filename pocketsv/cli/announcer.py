@@ -7,13 +7,16 @@ import sys
 import time
 from typing import Any
 
-from pocketsv.cli import output
+from pocketsv.cli import event_lines
 
 _FIELDS = (
     "event",
     "time",
     "audio_seconds",
+    "start_seconds",
+    "end_seconds",
     "name",
+    "phrase",
     "reason",
     "score",
     "threshold",
@@ -25,42 +28,53 @@ _MOST_RUNNING = 32  # of each command
 
 class Announcer:
     def __init__(self, on_accept: str | None, on_event: str | None) -> None:
-        self._on_accept, self._on_event = on_accept, on_event
+        self._on_accept, self._on_event = on_accept or None, on_event or None
+        self._lines = event_lines.EventLines()
         self._running: dict[str, list[subprocess.Popen[bytes]]] = {
             "--on-accept": [],
             "--on-event": [],
         }
 
-    def announce(self, fields: dict[str, Any]) -> None:
+    def announce(self, fields: dict[str, Any]) -> bool:
+        """Whether it was acted on at once: by its own command if it has one, else by anything."""
         fields = {**fields, "time": time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())}
         event = {key: fields.get(key) for key in _FIELDS}
-        output.emit(event)
         # The event travels in variables, so no name can become part of a command.
         variables = {f"POCKETSV_{k.upper()}": "" if v is None else str(v) for k, v in event.items()}
         environment = {**os.environ, **variables, "POCKETSV_JSON": json.dumps(event)}
-        if self._on_accept and event["event"] == "accepted":
-            self._start("--on-accept", self._on_accept, environment)
-        if self._on_event:
-            self._start("--on-event", self._on_event, environment)
+        opens = self._on_accept if event["event"] == "accepted" else None
+        opened = opens is not None and self._start("--on-accept", opens, environment)
+        told = self._on_event is not None and self._start("--on-event", self._on_event, environment)
+        printed = self._lines.print(event)
+        return opened if opens else told or printed
 
-    def reap(self) -> None:
+    @property
+    def is_unheard(self) -> bool:
+        """Nothing can act on an event, now or later."""
+        return self._lines.closed and not (self._on_accept or self._on_event)
+
+    def finish(self) -> None:
+        self._lines.catch_up(wait=True)
+
+    def catch_up(self) -> None:
+        self._lines.catch_up()
+        self._reap()
+
+    def _reap(self) -> None:
         for option, running in self._running.items():
             for process in [process for process in running if process.poll() is not None]:
                 running.remove(process)
                 if process.returncode:
-                    output.note(
-                        f"pocketsv: the {option} command ended with status {process.returncode}"
-                    )
+                    event_lines.warn(f"the {option} command ended with status {process.returncode}")
 
-    def _start(self, option: str, command: str, environment: dict[str, str]) -> None:
-        self.reap()
+    def _start(self, option: str, command: str, environment: dict[str, str]) -> bool:
+        self._reap()
         running = self._running[option]
         if len(running) == _MOST_RUNNING:
-            output.note(
-                f"pocketsv: {_MOST_RUNNING} {option} commands are still running, so this one"
-                " is skipped"
+            event_lines.warn(
+                f"{_MOST_RUNNING} {option} commands are still running, so this one is skipped"
             )
-            return
+            return False
         try:
             running.append(
                 subprocess.Popen(
@@ -73,4 +87,6 @@ class Announcer:
                 )
             )
         except OSError as error:
-            output.note(f"pocketsv: the {option} command could not start ({error.strerror})")
+            event_lines.warn(f"the {option} command could not start ({error.strerror})")
+            return False
+        return True

@@ -1,4 +1,5 @@
 from argparse import ArgumentParser, Namespace
+from dataclasses import asdict
 
 from pocketsv import profiles
 from pocketsv.cli import options, output
@@ -26,7 +27,7 @@ def run(args: Namespace) -> int:
         f" and {profile.instructions_per_cycle:g} a cycle"
     )  # fmt: skip
     if args.json:
-        budgets = [{**line._asdict(), "exceeded": line.exceeded} for line in lines]
+        budgets = [{**asdict(line), "exceeded": line.exceeded} for line in lines]
         output.emit(
             {
                 "profile": profile.name,

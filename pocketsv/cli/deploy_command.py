@@ -3,9 +3,7 @@ from argparse import ArgumentParser, Namespace
 from pocketsv.cli import listen_options
 from pocketsv.device import deploy
 from pocketsv.errors import UsageError
-from pocketsv.service import archive
 from pocketsv.service.store import Store
-from pocketsv.storage import names
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -40,8 +38,7 @@ def run(args: Namespace) -> int:
     if args.rollback:
         target.roll_back()
         return 0
-    store = Store(args.store)
-    people = {names.canonical(name): store.voiceprint(name) for name in args.people}
+    export = Store(args.store).export_bytes(args.people) if args.people else b""
     board = target.probe()
     profile = deploy.profile_for(board, args.profile)
     print(
@@ -49,6 +46,5 @@ def run(args: Namespace) -> int:
         f" {profile.name}",
         flush=True,
     )
-    export = archive.to_bytes(people) if people else b""
     target.install(board, profile, export, args.replace, listen if args.service else None)
     return 0

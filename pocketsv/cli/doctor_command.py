@@ -1,5 +1,6 @@
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import asdict, astuple
 
 import numpy as np
 
@@ -45,9 +46,9 @@ def run(args: Namespace) -> int:
         except Error as error:
             findings.append(Finding(FAULT, topic, str(error)))
     if args.json:
-        output.emit([finding._asdict() for finding in findings])
+        output.emit([asdict(finding) for finding in findings])
     else:
-        output.table(findings)
+        output.table([astuple(finding) for finding in findings])
     return int(any(finding.status == FAULT for finding in findings))
 
 

@@ -18,6 +18,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         metavar="FILE",
         help="three or more takes; by default, the microphone",
     )
+    options.add_label(parser, "which of their phrases this is, such as `open`; not the words")
     parser.add_argument("--add", action="store_true", help="add takes to an enrolment")
     parser.add_argument("--replace", action="store_true", help="overwrite an enrolment")
     parser.add_argument(
@@ -30,6 +31,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> int:
     store = Store(args.store, profile=args.profile, volatile=args.volatile)
     how: dict[str, Any] = {
+        "phrase": args.phrase,
         "add": args.add,
         "replace": args.replace,
         "free_speech": args.free_speech,
@@ -47,7 +49,8 @@ def run(args: Namespace) -> int:
 
         takes = guided.takes(args, store, store.prepare(args.name, recipe, **how))
     made = store.enroll(args.name, takes, recipe=recipe, **how)
-    print(f"enrolled: {args.name} ({len(made.recordings)} takes, recipe {made.recipe.name})")
+    who = output.with_label(args.name, args.phrase)
+    print(f"enrolled: {who} ({len(made.recordings)} takes, recipe {made.recipe.name})")
     if not made.free_speech and made.phrase_seconds < _SHORT_SECONDS:
         output.note(
             f"That phrase lasts only {made.phrase_seconds:.1f} s. One of 1.5 s or more is"

@@ -1,11 +1,13 @@
 import shlex
 import time
 from argparse import ArgumentParser, Namespace
+from dataclasses import asdict
 
 from pocketsv.cli import options, output
 from pocketsv.decision import LOWEST_SCORE
-from pocketsv.service.records import Records
-from pocketsv.storage import history, names
+from pocketsv.service.people import Entry, People
+from pocketsv.storage import history
+from pocketsv.storage.names import DEFAULT_LABEL
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -17,26 +19,39 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
-    store = Records(args.store)
+    store = People(args.store)
     attempts = store.history(args.name, args.limit)
-    wanted = args.name and names.canonical(args.name)
-    drifted = [
-        entry.name for entry in store.list() if entry.drifted and wanted in (None, entry.name)
-    ]
+    entries = store.list(args.name)
     if args.json:
-        output.emit({"attempts": [attempt._asdict() for attempt in attempts], "drifted": drifted})
+        output.emit(
+            {
+                "attempts": [asdict(attempt) for attempt in attempts],
+                "drifted": sorted({entry.name for entry in entries if entry.drifted}),
+                "locked": {entry.name: entry.retry_after for entry in entries if entry.retry_after},
+            }
+        )
         return 0
     if attempts:
         output.table(
-            [("time", "name", "command", "reason", "score", "threshold"), *map(_row, attempts)]
+            [
+                ("time", "name", "phrase", "command", "reason", "score", "threshold"),
+                *map(_row, attempts),
+            ]
         )
     else:
         output.note("No attempts yet.")
-    for name in drifted:
-        print(
-            f"{name}'s scores have drifted down: run `pocketsv enroll --add -- {shlex.quote(name)}`"
-        )
+    for name, standing in {entry.name: entry.standing() for entry in entries}.items():
+        if standing:
+            print(f"{name}: {standing}")
+    for entry in entries:
+        if entry.drifted:
+            print(f"{entry.name}'s scores have drifted down: run `{_adding_takes(entry)}`")
     return 0
+
+
+def _adding_takes(entry: Entry) -> str:
+    label = [f"--phrase={entry.phrase}"] * (entry.phrase != DEFAULT_LABEL)
+    return shlex.join(["pocketsv", "enroll", "--add", *label, "--", entry.name])
 
 
 def _row(attempt: history.Attempt) -> tuple[object, ...]:
@@ -45,6 +60,7 @@ def _row(attempt: history.Attempt) -> tuple[object, ...]:
     return (
         when,
         attempt.name or "-",
+        attempt.phrase or "-",
         attempt.command,
         attempt.reason,
         score,

@@ -1,8 +1,9 @@
 from argparse import ArgumentParser, Namespace
 
-from pocketsv.audio.sound import SILENCE
-from pocketsv.cli import inputs, options, output
+from pocketsv.cli import attempt_audio, options, output
+from pocketsv.service.selection import Selection
 from pocketsv.service.store import Store
+from pocketsv.storage.names import FREE_SPEECH
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -10,19 +11,18 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--free-speech",
         action="store_true",
-        help="who is talking? Ranked and unguarded: not for locks",
+        help="who is talking? Ranked, and not for locks",
     )
 
 
 def run(args: Namespace) -> int:
     store = Store(args.store, profile=args.profile)
-    recipes = [person.recipe for person in store.household(args.free_speech).values()]
-    live = args.file in (None, "-")
-    if (live and not recipes) or (
-        args.file is None and not args.free_speech and store.retry_after()
-    ):
-        sound = SILENCE  # the answer is known already
+    if args.free_speech:
+        selection = Selection(kind=FREE_SPEECH)
     else:
-        sound = inputs.utterance(args, store, lambda: recipes[0])
-    decision = store.identify(sound, free_speech=args.free_speech, false_accept=args.false_accept)
+        selection = store.select((), args.phrase, args.any_phrase)
+    decision = store.identify(
+        attempt_audio.hear(args, store, selection), phrase=args.phrase, any_phrase=args.any_phrase,
+        free_speech=args.free_speech, false_accept=args.false_accept,
+    )  # fmt: skip
     return output.decision(decision, args.json, "unknown")

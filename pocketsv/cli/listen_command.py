@@ -5,18 +5,19 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
 from contextlib import ExitStack
 
+from pocketsv.arrays import Floats
 from pocketsv.audio import microphone, pipes
 from pocketsv.audio.source import OverflowedError, Source
-from pocketsv.cli import listen_options, options, output
+from pocketsv.cli import event_lines, listen_options, options, output
 from pocketsv.cli.announcer import Announcer
-from pocketsv.engine import scoring
 from pocketsv.errors import MicrophoneError, UsageError
-from pocketsv.service.listener import Event, Listener
+from pocketsv.service.listener import Listener
 from pocketsv.service.store import Store
 from pocketsv.storage import microphone_lease
 
 _STALL_SECONDS = 5
 _RETRY_SECONDS = 1
+_STALE_SECONDS = 5  # an accept that took longer, as behind a busy store, opens nothing
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -47,10 +48,8 @@ class _Door:
         signal.signal(signal.SIGUSR1, self._press)
         self._store = Store(args.store, profile=args.profile)
         self._names = [name for name in args.names if name != "-"]
-        for name in self._names:
-            scoring.check_password(self._store.model(name), f"the voiceprint of {name!r}")
-        if not self._store.household():
-            output.note("Nobody is enrolled yet. An enrolment takes effect at once.")
+        if not self._store.members(self._store.select(self._names, args.phrase, args.any_phrase)):
+            output.note("Nobody has such a phrase yet. An enrolment takes effect at once.")
         self._announcer = Announcer(args.on_accept, args.on_event)
         self._state = ""
 
@@ -63,9 +62,10 @@ class _Door:
         listener = self._listener(pipe)
         while True:
             try:
-                return self._follow(pipe, listener, lambda: False)
+                self._follow(pipe, listener, lambda: False)
+                return self._announcer.finish()
             except pipes.StalledError as error:
-                self._announce(listener.finish())
+                self._hear(listener, None)
                 self._become("microphone_lost", str(error))
 
     def follow_microphone(self) -> None:
@@ -90,6 +90,7 @@ class _Door:
     def _listener(self, source: Source) -> Listener:
         return Listener(
             self._store, source.rate, self._names,
+            phrase=self._args.phrase, any_phrase=self._args.any_phrase,
             false_accept=self._args.false_accept, armed_only=self._args.armed_by_signal,
         )  # fmt: skip
 
@@ -101,21 +102,33 @@ class _Door:
                 listener.reset()
                 continue
             if not len(block):
-                return self._announce(listener.finish())
+                return self._hear(listener, None)
             self._become("ready")
             pressed_at, self._pressed_at = self._pressed_at, None
             if pressed_at is not None:
                 listener.arm(self._args.armed_seconds - (time.monotonic() - pressed_at))
-            self._announce(listener.feed(block))
+            self._hear(listener, block)
         return None
 
     def _press(self, *_: object) -> None:
         self._pressed_at = time.monotonic()
 
-    def _announce(self, events: list[Event]) -> None:
-        self._announcer.reap()
+    def _hear(self, listener: Listener, block: "Floats | None") -> None:
+        """None ends the audio."""
+        began = time.monotonic()
+        events = listener.finish() if block is None else listener.feed(block)
         for event in events:
-            self._announcer.announce(event.as_dict())
+            fields = event.as_dict()
+            late = event.decision.accepted and time.monotonic() - began > _STALE_SECONDS
+            acted = self._announcer.announce({**fields, "event": "late"} if late else fields)
+            if event.decision.accepted and (late or not acted):
+                listener.undelivered(event)
+                event_lines.warn(
+                    f"the accept of {event.decision.name} could not be acted on in time"
+                )
+        self._announcer.catch_up()
+        if self._announcer.is_unheard:
+            raise UsageError("nothing reads the events: keep standard output open, or give a hook")
 
     def _become(self, state: str, message: str | None = None) -> None:
         if state != self._state:

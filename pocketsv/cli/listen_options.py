@@ -18,6 +18,7 @@ def add(parser: ArgumentParser) -> None:
         "--armed-seconds", type=options.seconds, default=_ARMED_SECONDS, metavar="SECONDS",
         help=f"how long that is (default {_ARMED_SECONDS:g})",
     )  # fmt: skip
+    options.add_accepted_phrases(parser)
     options.add_device(parser)
     options.add_false_accept(parser)
 
@@ -33,4 +34,5 @@ def to_arguments(args: Namespace) -> list[str]:
         for name, default in defaults.items()
         if getattr(args, name) != default
     ]
-    return given + ["--armed-by-signal"] * args.armed_by_signal
+    given += [f"--phrase={label}" for label in args.phrase]
+    return given + ["--any-phrase"] * args.any_phrase + ["--armed-by-signal"] * args.armed_by_signal

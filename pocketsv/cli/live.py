@@ -14,14 +14,14 @@ from pocketsv.audio.sound import Sound
 from pocketsv.cli import output
 from pocketsv.engine import recorder
 from pocketsv.recipes.base import Recipe
-from pocketsv.service.records import Records
+from pocketsv.service.people import People
 from pocketsv.storage import microphone_lease
 
 _METER_WIDTH, _METER_RANGE_DB = 30, 75
 
 
 @contextmanager
-def microphone(args: Namespace, store: Records) -> Iterator[Microphone]:
+def microphone(args: Namespace, store: People) -> Iterator[Microphone]:
     with (
         microphone_lease.borrowed(store.path),
         Microphone(args.device or store.saved_device()) as opened,

@@ -7,7 +7,7 @@ from typing import NoReturn
 
 from pocketsv import __version__
 from pocketsv.cli import output
-from pocketsv.cli.process import COULD_NOT_RUN
+from pocketsv.cli.status import COULD_NOT_RUN
 from pocketsv.errors import Error, UsageError
 
 COMMANDS = {
@@ -17,7 +17,10 @@ COMMANDS = {
     "listen": "listen all the time, and print a JSON line for each event",
     "score": "show every term of the score, and decide nothing",
     "list": "show who is enrolled",
-    "remove": "erase a person",
+    "remove": "erase a person, or one of their phrases",
+    "rename": "change a person's name",
+    "suspend": "refuse a person, at once or from a given time",
+    "resume": "end a suspension",
     "export": "write voiceprints to a private file",
     "import": "read voiceprints from an export",
     "history": "show recent attempts",

@@ -41,10 +41,24 @@ def add_raw_input(parser: ArgumentParser) -> None:
     )
 
 
+def add_label(parser: ArgumentParser, meaning: str) -> None:
+    parser.add_argument("--phrase", metavar="LABEL", help=meaning)
+
+
+def add_accepted_phrases(parser: ArgumentParser) -> None:
+    group = parser.add_mutually_exclusive_group()
+    group.add_argument(
+        "--phrase", action="append", default=[], metavar="LABEL",
+        help="accept the phrase with this label, in place of the default one; repeatable",
+    )  # fmt: skip
+    group.add_argument("--any-phrase", action="store_true", help="accept every label")
+
+
 def add_attempt(parser: ArgumentParser) -> None:
     parser.add_argument(
         "file", nargs="?", metavar="FILE", help="- for standard input; by default, the microphone"
     )
+    add_accepted_phrases(parser)
     for add in (add_json, add_false_accept, add_device, add_timeout, add_raw_input):
         add(parser)
 

@@ -1,9 +1,11 @@
 """Results go to standard output; prompts, progress and errors go to standard error."""
 
+import os
 import sys
 from collections.abc import Sequence
 
 from pocketsv.decision import LOWEST_SCORE, Decision, Reason
+from pocketsv.storage.names import DEFAULT_LABEL
 
 DECIDING = ("verify", "identify")
 _WHY_NOT = {
@@ -15,6 +17,7 @@ _WHY_NOT = {
     Reason.NO_MATCH: "wrong voice or phrase",
     Reason.REPLAY: "a replay of a recording heard before",
     Reason.LOCKED: "locked after repeated failures",
+    Reason.SUSPENDED: "suspended; see `pocketsv list`",
     Reason.NOBODY_ENROLLED: "nobody is enrolled",
 }
 
@@ -40,22 +43,32 @@ def table(rows: Sequence[Sequence[object]]) -> None:
         )
 
 
+def with_label(name: object, label: str | None) -> str:
+    return f"{name}" if label in (None, DEFAULT_LABEL) else f"{name}, phrase {label}"
+
+
 def decision(made: Decision, as_json: bool, refusal: str) -> int:
-    """Prints it, and gives the exit status."""
-    if as_json:
-        emit(made.as_dict())
-        return int(not made.accepted)
-    line = f"accepted: {made.name}" if made.accepted else f"{refusal}: {_WHY_NOT[made.reason]}"
+    """Prints it, and gives the exit status, which holds even if it cannot be printed."""
+    try:
+        if as_json:
+            emit(made.as_dict())
+        else:
+            _print_decision(made, refusal)
+        sys.stdout.flush()
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # for the flush at exit
+        note(f"pocketsv: the decision could not be printed ({error.strerror})")
+    return int(not made.accepted)
+
+
+def _print_decision(made: Decision, refusal: str) -> None:
+    if made.accepted:
+        line = f"accepted: {with_label(made.name, made.phrase)}"
+    else:
+        line = f"{refusal}: {_WHY_NOT[made.reason]}"
     if made.retry_after:
         line += f"; try again in {made.retry_after:.0f} s, or run `pocketsv unlock`"
     if made.score > LOWEST_SCORE:
         line += f" (score {made.score:.2f}, threshold {made.threshold:.2f})"
     print(line)
-    if made.candidates:
-        table(
-            [
-                (f"  {rank}.", name, f"{score:.2f}")
-                for rank, (name, score) in enumerate(made.candidates, 1)
-            ]
-        )
-    return int(not made.accepted)
+    table([(f"  {n}.", c.name, f"{c.score:.2f}") for n, c in enumerate(made.candidates, 1)])

@@ -5,7 +5,7 @@ import os
 import signal
 import sys
 
-COULD_NOT_RUN = 2
+from pocketsv.cli.status import COULD_NOT_RUN
 
 
 class _Stopped(BaseException):
@@ -29,6 +29,7 @@ def run() -> None:
         # At these sizes BLAS threads cost more than they give, at start-up above all.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
         gc.set_threshold(100_000)  # imports make many objects and no garbage
+        _fill_closed_outputs()
         sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
         if not os.environ.get("POCKETSV_DEBUG"):
             _hide_native_chatter()
@@ -47,6 +48,15 @@ def run() -> None:
     finally:
         # Everything is on disk by now. Tearing down is slow, and can hang on a lost microphone.
         os._exit(128 + stopped_by[0] if stopped_by else status)
+
+
+def _fill_closed_outputs() -> None:
+    """Otherwise the next file that is opened, such as the store, would get their descriptors."""
+    for descriptor, name, mode in ((1, "stdout", os.O_RDONLY), (2, "stderr", os.O_WRONLY)):
+        if getattr(sys, name) is None:
+            # Results must still fail to be written, and not vanish as if they had been read.
+            os.dup2(os.open(os.devnull, mode), descriptor)
+            setattr(sys, name, os.fdopen(descriptor, "w"))
 
 
 def _hide_native_chatter() -> None:

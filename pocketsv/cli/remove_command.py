@@ -1,13 +1,17 @@
 from argparse import ArgumentParser, Namespace
 
-from pocketsv.service.records import Records
+from pocketsv.cli import options
+from pocketsv.service.people import People
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("name", metavar="NAME")
+    options.add_label(parser, "only this phrase")
+    parser.add_argument("--free-speech", action="store_true", help="only their free speech")
 
 
 def run(args: Namespace) -> int:
-    Records(args.store).remove(args.name)
-    print(f"removed: {args.name}")
+    People(args.store).remove(args.name, phrase=args.phrase, free_speech=args.free_speech)
+    part = ", free speech" if args.free_speech else f", phrase {args.phrase}" * bool(args.phrase)
+    print(f"removed: {args.name}{part}")
     return 0

@@ -1,4 +1,5 @@
 from argparse import ArgumentParser, Namespace
+from dataclasses import asdict
 
 from pocketsv import private_files
 from pocketsv.audio import files
@@ -15,6 +16,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--plot", metavar="PNG", help="draw each spectrogram with its state alignment"
     )
+    options.add_label(parser, "which of their phrases")
     options.add_json(parser)
 
 
@@ -25,9 +27,9 @@ def run(args: Namespace) -> int:
     panels = []
     for path in args.files:
         sound = files.read(path)
-        scored = store.score(args.name, sound)
+        scored = store.score(args.name, sound, phrase=args.phrase)
         if args.json:
-            output.emit({"file": path, **scored._asdict()})
+            output.emit({"file": path, **asdict(scored)})
         elif scored.terms:
             terms = ", ".join(f"{name} {value:.2f}" for name, value in scored.terms.items())
             print(f"{path}: score {scored.score:.2f} ({terms})")

@@ -1,6 +1,6 @@
 from argparse import ArgumentParser, Namespace
 
-from pocketsv.service.records import Records
+from pocketsv.service.people import People
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -8,6 +8,6 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
-    Records(args.store).unlock(args.name)
+    People(args.store).unlock(args.name)
     print(f"unlocked: {args.name or 'everyone'}")
     return 0

@@ -1,7 +1,6 @@
 from argparse import ArgumentParser, Namespace
 
-from pocketsv.audio.sound import SILENCE
-from pocketsv.cli import inputs, options, output
+from pocketsv.cli import attempt_audio, options, output
 from pocketsv.service.store import Store
 
 
@@ -12,9 +11,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> int:
     store = Store(args.store, profile=args.profile)
-    if args.file is None and store.retry_after(args.name):
-        sound = SILENCE  # nobody should be asked to speak to a locked door
-    else:
-        sound = inputs.utterance(args, store, lambda: store.model(args.name).recipe)
-    decision = store.verify(args.name, sound, false_accept=args.false_accept)
+    selection = store.select([args.name], args.phrase, args.any_phrase)
+    decision = store.verify(
+        args.name, attempt_audio.hear(args, store, selection),
+        phrase=args.phrase, any_phrase=args.any_phrase, false_accept=args.false_accept,
+    )  # fmt: skip
     return output.decision(decision, args.json, "not accepted")

@@ -8,16 +8,16 @@ import time
 import tracemalloc
 import wave
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from pocketsv import cost
 from pocketsv.audio.sound import Sound
 from pocketsv.device.workload import Workload
 from pocketsv.errors import BudgetError
 from pocketsv.profiles import JOBS, Profile
-from pocketsv.service import admission
+from pocketsv.service import admission, voiceprints
 from pocketsv.service.store import Store
-from pocketsv.storage import database
+from pocketsv.storage.names import Key
 
 # The kernel's high-water mark starts afresh at exec, which a parent's rusage does not.
 _REPORT_RESIDENT = """
@@ -29,7 +29,8 @@ print(*[line.split()[1] for line in open("/proc/self/status") if line.startswith
 """
 
 
-class Line(NamedTuple):
+@dataclass(frozen=True)
+class Line:
     budget: str
     used: int | None  # None where this machine cannot measure it
     allowed: int
@@ -39,7 +40,8 @@ class Line(NamedTuple):
         return self.used is not None and self.used > self.allowed
 
 
-class Usage(NamedTuple):
+@dataclass(frozen=True)
+class Usage:
     used: dict[str, int | None]
     seconds: dict[str, float]  # for each job, on this machine
 
@@ -110,16 +112,14 @@ def _on_disk(workload: Workload, folder: str) -> tuple[int, int | None]:
     """One person's takes are stored and counted for all; every model is there to be loaded."""
     people, person = workload.profile.most_voiceprints, workload.voiceprint
     store = Store(os.path.join(folder, "store"), profile="none")
-    with store.database.writing(create=True) as connection:
-        empty = database.size_of(connection)
-        store.roster.save(connection, "0", person)
-        each = database.size_of(connection) - empty
-        for number in range(1, people):
-            connection.execute(
-                "INSERT INTO voiceprints SELECT ?, recipe, free_speech, takes, enrolled, model"
-                " FROM voiceprints WHERE name = '0'",
-                (str(number),),
-            )
+    with store.database.writing(create=True) as repository:
+        empty = repository.size()
+        voiceprints.save(repository, Key("0"), person)
+        each = repository.size() - empty
+        model, memory = person.to_bytes(takes=False), workload.replay_memory()
+        for key in (Key(str(number)) for number in range(1, people)):
+            repository.voiceprints.save(key, person.recipe.name, model, b"", 0)
+            repository.replay_memory.replace(key, memory)
     attempt, *takes = (
         _save(sound, os.path.join(folder, f"{number}.wav"))
         for number, sound in enumerate([workload.attempt, *workload.takes])

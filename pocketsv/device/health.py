@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -19,7 +19,8 @@ _NOISY_DB, _FAINT_DB = -35, -90
 _CLIPPED_SHARE = 0.005
 
 
-class Finding(NamedTuple):
+@dataclass(frozen=True)
+class Finding:
     status: str
     topic: str
     text: str
@@ -39,22 +40,20 @@ def self_test(recipe: str) -> Finding:
 
 def of_store(store: Store) -> Iterator[Finding]:
     entries = store.list()
-    with store.database.reading() as connection:
-        store.database.check(connection)
+    store.database.check()
     sound = 0
     for entry in entries:
         try:
-            store.voiceprint(entry.name)
+            store.voiceprint(entry.name, phrase=entry.phrase, free_speech=entry.free_speech)
             sound += 1
         except Error as error:
             yield Finding(FAULT, "store", str(error))
     yield Finding(OK, "store", f"{store.path} holds {sound} sound voiceprints")
-    if os.path.exists(store.database.file):
-        with store.database.writing() as connection:
-            connection.execute("REPLACE INTO settings VALUES ('checked', '')")
-            connection.execute("DELETE FROM settings WHERE key = 'checked'")
-        if os.stat(store.database.file).st_mode & 0o077:
-            yield Finding(FAULT, "store", f"others can read it: chmod 600 {store.database.file}")
+    for name, standing in {entry.name: entry.standing() for entry in entries}.items():
+        if standing:
+            yield Finding(NOTE, "people", f"{name}: {standing}")
+    if os.path.exists(store.database.file) and os.stat(store.database.file).st_mode & 0o077:
+        yield Finding(FAULT, "store", f"others can read it: chmod 600 {store.database.file}")
     if is_volatile(store.path):
         text = "it is in RAM, so a reboot wipes new enrolments and lockouts: put it on a disk"
         yield Finding(NOTE, "store", text)
@@ -65,7 +64,7 @@ def of_profile(profile: profiles.Profile | None) -> Finding:
         return Finding(
             OK, "profile", "none: this is no known board, so only the general limits hold"
         )
-    limits = f"phrases to {profile.longest_phrase:g} s, {profile.most_voiceprints} voiceprints"
+    limits = f"{profile.most_voiceprints} phrases of up to {profile.longest_phrase:g} s"
     return Finding(OK, "profile", f"{profile.name}: recipe {profile.recipe}, {limits}")
 
 

@@ -9,12 +9,13 @@ from pocketsv import limits
 from pocketsv.audio import files
 from pocketsv.audio.sound import Sound
 from pocketsv.audio.source import BLOCK_MS
-from pocketsv.engine import enrolment, scoring
+from pocketsv.engine import enrolment, household
 from pocketsv.engine.spotter import Spotter
 from pocketsv.engine.voiceprint import Voiceprint
-from pocketsv.guards import replay, sketches
+from pocketsv.guards import replay
 from pocketsv.profiles import Profile
 from pocketsv.shipped import examples
+from pocketsv.storage.replay_memory import ACCEPTED, Remembered
 
 RATE = 48000
 _MARGIN_SECONDS = 0.5
@@ -49,21 +50,22 @@ class Workload:
     def jobs(self) -> dict[str, tuple[Callable[[], object], float]]:
         """Each of `profiles.JOBS`, ready to run, and the number of its units that one run is."""
         model = self.voiceprint.to_bytes(takes=False)
-        household = {
+        voiceprints = {
             str(n): Voiceprint.from_bytes(model) for n in range(self.profile.most_voiceprints)
         }
-        remembered = limits.KEPT_TAKES + replay.KEPT["accepted"] + replay.KEPT["refused"]
-        memory = [sketches.sketch(self.takes[0])] * remembered
+        members = household.members_of(voiceprints)
+        memory = self.replay_memory()
 
         def verify() -> None:
-            scoring.judge(household, self.attempt, limits.DEFAULT_FALSE_ACCEPT)
-            sketches.likeness(replay.trace_of(self.attempt, self.attempt).sketch, memory)
+            household.identify(members, self.attempt, limits.DEFAULT_FALSE_ACCEPT)
+            trace = replay.trace_of(self.attempt, self.attempt)
+            replay.is_copy(trace, memory, memory * len(members))
 
         # Speech that is nobody's phrase keeps every stage busy for the longest.
         chatter = stretched(examples.WRONG_PHRASE, 2 * self.profile.longest_phrase, RATE)
 
         def listen() -> None:
-            spotter, size = Spotter(RATE, lambda: household), RATE * BLOCK_MS // 1000
+            spotter, size = Spotter(RATE, voiceprints.values), RATE * BLOCK_MS // 1000
             for first in range(0, len(chatter.samples) - size + 1, size):
                 spotter.feed(chatter.samples[first : first + size].copy())
 
@@ -72,6 +74,12 @@ class Workload:
             "enroll": (self.enroll, 1),
             "listen_second": (listen, chatter.seconds),
         }
+
+    def replay_memory(self) -> list[Remembered]:
+        """One voiceprint's, full, of other words: an attempt that is no replay costs the most."""
+        other = stretched(examples.WRONG_PHRASE, self.profile.longest_phrase, RATE)
+        parts = (other.between(10 * n, 1 << 20) for n in range(replay.USUAL_ENTRIES))
+        return [replay.trace_of(part, part).as_entry(ACCEPTED) for part in parts]
 
     def enroll(self) -> Voiceprint:
         return enrolment.enroll(self.takes, recipe=self.profile.recipe)

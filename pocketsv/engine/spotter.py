@@ -1,18 +1,20 @@
 """Finds enrolled phrases in endless audio, holding only the last few seconds of it."""
 
 from collections import deque
-from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from pocketsv.arrays import Floats, Int16
 from pocketsv.audio.sound import Sound
 from pocketsv.audio.source import BLOCK_MS
-from pocketsv.engine import analysis, scoring
+from pocketsv.engine.analysis import INNER_PAUSE_MS
 from pocketsv.engine.energy_vad import EnergyVad
 from pocketsv.engine.voiceprint import Voiceprint
 from pocketsv.features import speech
+from pocketsv.features.speech import Span
 from pocketsv.recipes.base import PasswordRecipe
 
 _LEAD_BLOCKS = 5  # heard before whatever woke it
@@ -22,21 +24,15 @@ _GOING_ON_MS = 200  # after a briefer pause, a phrase may still become a longer 
 _REST_PAUSE_MS, _MOST_REST_MS = 300, 3000
 
 
-class Spotted(NamedTuple):
-    sound: Sound
-    heard: dict[str, analysis.Analysis]  # the analysis that found it, by recipe name
-    recipe: PasswordRecipe[Any]
-    models: list[Any]
+@dataclass(frozen=True)
+class Spotted:
+    sound: Sound  # the phrase and a margin
+    phrase_ms: Span  # in the stream
     likely: bool  # by the words alone
-
-    def is_surely_said(self) -> bool:
-        heard = self.heard[self.recipe.name]
-        matches = self.recipe.match(self.models, heard.rows, heard.spoken)
-        return any(map(self.recipe.is_surely_said, matches))
 
 
 class _Track:
-    """One front end's recent frames. Times are milliseconds since the spotter began."""
+    """One front end's recent frames. Times are milliseconds in the stream."""
 
     def __init__(
         self, recipe: PasswordRecipe[Any], rate: int, start_ms: int, samples: Floats
@@ -60,11 +56,13 @@ class _Track:
 class Spotter:
     """Fed blocks of BLOCK_MS. `household` is asked afresh whenever there is something to hear."""
 
-    def __init__(self, rate: int, household: Callable[[], Mapping[str, Voiceprint]]) -> None:
+    def __init__(
+        self, rate: int, household: Callable[[], Iterable[Voiceprint]], start_ms: int = 0
+    ) -> None:
         self._rate, self._household = rate, household
         self._energy_vad = EnergyVad(rate)
         self._blocks: deque[Floats] = deque()
-        self._now_ms = 0
+        self._now_ms = start_ms
         self._unanalysed = 0  # blocks
         self._tracks: dict[str, _Track] = {}
         self._ending = False  # a phrase is being said
@@ -81,12 +79,10 @@ class Spotter:
         # Two blocks at a time halve the overhead. One at a time decides sooner.
         if self._unanalysed < 2 and not (self._ending or last):
             return None
-        household = self._household()
-        groups = {
-            recipe: [household[name].model for name in names]
-            for recipe, names in scoring.by_recipe(household).items()
-            if isinstance(recipe, PasswordRecipe)
-        }
+        groups: dict[PasswordRecipe[Any], list[Any]] = {}
+        for voiceprint in self._household():
+            if isinstance(voiceprint.recipe, PasswordRecipe):
+                groups.setdefault(voiceprint.recipe, []).append(voiceprint.model)
         self._analyse(groups, last)
         self._ending = False
         for recipe, models in groups.items():
@@ -141,7 +137,7 @@ class Spotter:
                 self._rest_until_ms = 0
             track.forget_before(track.time_ms(len(flags)) - _REST_PAUSE_MS)
             return None
-        spoken = speech.utterances(flags, frame_ms, analysis.INNER_PAUSE_MS)
+        spoken = speech.utterances(flags, frame_ms, INNER_PAUSE_MS)
         if not spoken or (len(flags) - spoken[-1].stop) * frame_ms > _RECENT_MS:
             return None
         if (spot := recipe.spot(models, track.rows, spoken[-1])) is None:
@@ -161,5 +157,4 @@ class Spotter:
         oldest_ms = self._now_ms - len(self._blocks) * BLOCK_MS
         everything = Sound(self._samples(len(self._blocks)), self._rate)
         sound = everything.between(track.time_ms(kept.start) - oldest_ms, self._now_ms)
-        heard = analysis.Analysis(sound, track.rows[kept.start :], [phrase.counted_from(kept)])
-        return Spotted(sound, {recipe.name: heard}, recipe, models, spot.likely)
+        return Spotted(sound, Span(*map(track.time_ms, phrase)), spot.likely)

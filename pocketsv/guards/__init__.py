@@ -1,1 +1,1 @@
-"""What stands between a good score and an open door: lockout and replay."""
+"""What stands between a good score and an open door: suspension, lockout and replay."""

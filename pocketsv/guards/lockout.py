@@ -1,60 +1,42 @@
-"""Lockout after repeated failures. A counter is a name, or None for the store as a whole."""
+"""One lockout rule: a try is charged to everyone whom it could have let in, by any command."""
 
 import math
-import sqlite3
-import time
+from collections.abc import Iterable
+
+from pocketsv.guards import clocks
+from pocketsv.storage.failures import ClockReading, FailureTable
 
 FREE_FAILURES = 5
 FIRST_SECONDS, MOST_SECONDS = 30, 900
 FADE_SECONDS = 2 * 3600
 
 
-def boot_clock() -> tuple[str, float]:
-    """This boot's identity and age. Unlike the wall clock, they cannot jump."""
-    try:
-        with open("/proc/sys/kernel/random/boot_id") as file:
-            return file.read(), time.clock_gettime(time.CLOCK_BOOTTIME)
-    except OSError:
-        return "", time.monotonic()
-
-
-def _now(connection: sqlite3.Connection, record: bool) -> float:
-    """Seconds that the store has been seen powered, so a restart never shortens a wait."""
-    boot, age = boot_clock()
-    last_boot, began, seen = connection.execute("SELECT * FROM clock").fetchone() or (boot, 0, 0)
-    if boot != last_boot or began + age < seen - 1:
-        began = seen
-    if record:
-        connection.execute(
-            "REPLACE INTO clock (rowid, boot, began, seen) VALUES (1, ?, ?, ?)",
-            (boot, began, began + age),
-        )
-    return float(began + age)
-
-
-def retry_after(connection: sqlite3.Connection, name: str | None) -> float:
-    """Whole seconds until the counter takes attempts again: 0 when it does."""
-    now = _now(connection, record=False)
-    failures, latest = connection.execute(
-        "SELECT count(*), max(at) FROM failures WHERE name IS ? AND at > ?",
-        (name, now - FADE_SECONDS),
-    ).fetchone()
-    if failures < FREE_FAILURES:
+def wait_after(failure_times: Iterable[float], now: float) -> float:
+    """Whole seconds until a person with these failures may try again: 0 when they may."""
+    counted = [at for at in failure_times if at > now - FADE_SECONDS]
+    if len(counted) < FREE_FAILURES:
         return 0
-    wait = min(FIRST_SECONDS << (failures - FREE_FAILURES), MOST_SECONDS)
-    return float(min(max(math.ceil(latest + wait - now), 0), wait))
+    wait = min(FIRST_SECONDS << (len(counted) - FREE_FAILURES), MOST_SECONDS)
+    return float(min(max(math.ceil(max(counted) + wait - now), 0), wait))
 
 
-def charge(connection: sqlite3.Connection, name: str | None) -> int | None:
-    """Count an attempt as a failure before it is scored, so that killing it gains nothing."""
-    now = _now(connection, record=True)
-    connection.execute("DELETE FROM failures WHERE at <= ?", (now - FADE_SECONDS,))
-    return connection.execute("INSERT INTO failures VALUES (NULL, ?, ?)", (name, now)).lastrowid
+def waits(failures: FailureTable, names: Iterable[str]) -> dict[str, float]:
+    now = powered_clock(failures).seen
+    return {name: wait_after(failures.times(name), now) for name in names}
 
 
-def refund(connection: sqlite3.Connection, charged: int | None) -> None:
-    connection.execute("DELETE FROM failures WHERE id = ?", (charged,))
+def charge(failures: FailureTable, names: Iterable[str]) -> list[int]:
+    """Count a try as a failure before it is scored, so that killing it gains nothing."""
+    clock = powered_clock(failures)
+    failures.set_clock(clock)
+    failures.remove_until(clock.seen - FADE_SECONDS)
+    return [failures.add(name, clock.seen) for name in names]
 
 
-def clear(connection: sqlite3.Connection, name: str | None) -> None:
-    connection.execute("DELETE FROM failures WHERE name IS ?", (name,))
+def powered_clock(failures: FailureTable) -> ClockReading:
+    """It counts only powered time, so a restart never shortens a wait."""
+    boot, age = clocks.boot_clock()
+    last = failures.clock() or ClockReading(boot, 0, 0)
+    restarted = boot != last.boot or last.began + age < last.seen - 1
+    began = last.seen if restarted else last.began
+    return ClockReading(boot, began, began + age)

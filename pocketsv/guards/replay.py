@@ -1,85 +1,86 @@
-"""Each person's memory of recordings that the device has heard."""
+"""The replay guard: an attempt is checked against every recording that the store remembers."""
 
-import sqlite3
 import zlib
-from collections.abc import Iterable
-from typing import NamedTuple
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from pocketsv import limits
 from pocketsv.audio.sound import Sound
-from pocketsv.errors import StoreError
-from pocketsv.guards import sketches
+from pocketsv.guards import fingerprints, sketches
+from pocketsv.storage.replay_memory import ACCEPTED, REFUSED, TAKE, Remembered
 
-# Each kind has room of its own, so failed attempts cannot push accepted ones out.
-KEPT = {"take": limits.TAKES, "accepted": 16, "refused": 8}
+# For each voiceprint. Each origin has room of its own, so failures cannot push accepts out.
+KEPT = {TAKE: limits.TAKES, ACCEPTED: 16, REFUSED: 8}
+USUAL_ENTRIES = limits.KEPT_TAKES + KEPT[ACCEPTED] + KEPT[REFUSED]
 _DIGEST_ALLOWANCE_BYTES = 1 << 18  # some 4,000 accepts; they are kept past it too
-MEMORY_BYTES = (limits.KEPT_TAKES + KEPT["accepted"] + KEPT["refused"]) * (
-    sketches.MOST_BYTES + 100
-) + _DIGEST_ALLOWANCE_BYTES
+MEMORY_BYTES = (
+    USUAL_ENTRIES * (sketches.MOST_BYTES + fingerprints.MOST_BYTES + 100) + _DIGEST_ALLOWANCE_BYTES
+)
+# A room blurs a fingerprint, so the claimed voiceprint's sketches are all compared. Of the rest,
+# only those with the best fingerprints are: time and false alarms must not grow with the household.
+_COMPARED, _COMPARED_AT_ANY_SPEED = 6, 3
+# The second is higher because a speed is picked that makes the two look alike.
+_LIKENESS, _LIKENESS_AT_ANY_SPEED = 12.0, 16.0
 
 
-class Trace(NamedTuple):
+@dataclass(frozen=True)
+class Trace:
+    phrase: Sound
+    fingerprint: bytes
     sketch: bytes
     digests: tuple[int, ...]
+
+    def as_entry(self, origin: str) -> Remembered:
+        return Remembered(origin, self.fingerprint, self.sketch)
 
 
 def trace_of(phrase: Sound, whole: Sound) -> Trace:
     """The digest of every sample holds even if a later model finds the phrase elsewhere."""
     exact = zlib.crc32(np.ascontiguousarray(whole.samples).data) << 31 ^ len(whole.samples)
-    return Trace(sketches.sketch(phrase), (sketches.digest(phrase), exact))
+    spectra = sketches.spectrogram(phrase)
+    digests = (sketches.digest(phrase), exact)
+    return Trace(phrase, fingerprints.fingerprint(spectra), sketches.sketch(spectra), digests)
 
 
-def check(connection: sqlite3.Connection, name: str, trace: Trace, accepted: bool) -> bool:
-    """True for a replay; anything else is remembered. One transaction, so only one copy gets in."""
-    for digest in trace.digests:
-        query = "SELECT 1 FROM digests WHERE name = ? AND digest = ?"
-        if connection.execute(query, (name, digest)).fetchone():
-            return True
-    rows = connection.execute(
-        "SELECT sketch, checksum FROM sketches WHERE name = ?", (name,)
-    ).fetchall()
-    if not all(
-        isinstance(s, bytes) and len(s) <= sketches.MOST_BYTES and zlib.crc32(s) == c
-        for s, c in rows
-    ):
-        raise StoreError(
-            f"the replay memory of {name!r} is damaged: remove them, and enrol them again"
-        )
-    if sketches.likeness(trace.sketch, [sketch for sketch, _ in rows]) > sketches.REPLAY_LIKENESS:
+def is_copy(trace: Trace, own: Iterable[Remembered], everyones: Iterable[Remembered]) -> bool:
+    """`own` is the part of `everyones` that belongs to the voiceprint which the attempt fits."""
+    entries = [entry for entry in everyones if entry.sketch]
+    if not entries or not trace.sketch:
+        return False
+    unranked = [entry.sketch for entry in entries if not entry.fingerprint]
+    entries = [entry for entry in entries if entry.fingerprint]
+    similarities = fingerprints.similarities(trace.fingerprint, [e.fingerprint for e in entries])
+    ranked = [entries[index].sketch for index in np.argsort(similarities)[::-1]]
+    compared = {*(entry.sketch for entry in own if entry.sketch), *ranked[:_COMPARED], *unranked}
+    if sketches.likeness(trace.sketch, list(compared)) > _LIKENESS:
         return True
-    _remember(connection, name, "accepted" if accepted else "refused", trace)
-    return False
-
-
-def remember_takes(connection: sqlite3.Connection, name: str, phrases: Iterable[Sound]) -> None:
-    """Takes that are no longer enrolled would still get in, so they are kept as accepted ones."""
-    traces = [trace_of(phrase, phrase) for phrase in phrases]
-    for trace in traces:
-        connection.execute(
-            "DELETE FROM sketches WHERE name = ? AND sketch = ?", (name, trace.sketch)
-        )
-    connection.execute(
-        "UPDATE sketches SET kind = 'accepted' WHERE name = ? AND kind = 'take'", (name,)
+    likeliest, speed = sketches.likeliest_speed(
+        trace.sketch, ranked[:_COMPARED_AT_ANY_SPEED] + unranked
     )
-    _forget_oldest(connection, name, "accepted")
-    for trace in traces:
-        _remember(connection, name, "take", trace)
+    undone = sketches.sketch(sketches.spectrogram(sketches.slowed(trace.phrase, speed)))
+    return sketches.likeness(undone, [likeliest]) > _LIKENESS_AT_ANY_SPEED
 
 
-def _remember(connection: sqlite3.Connection, name: str, kind: str, trace: Trace) -> None:
-    row = (name, kind, trace.sketch, zlib.crc32(trace.sketch))
-    connection.execute("INSERT INTO sketches VALUES (NULL, ?, ?, ?, ?)", row)
-    _forget_oldest(connection, name, kind)
-    if kind != "refused":
-        rows = [(name, digest) for digest in trace.digests]
-        connection.executemany("INSERT OR IGNORE INTO digests VALUES (?, ?)", rows)
+def merged(memory: Sequence[Remembered], takes: Sequence[Trace]) -> list[Remembered]:
+    """A voiceprint's memory, oldest first, once `takes` are its takes.
+
+    Takes that are no longer enrolled would still get in, so they are kept as accepted ones.
+    """
+    entries = [replace(e, origin=ACCEPTED) if e.origin == TAKE else e for e in memory]
+    entries += [take.as_entry(TAKE) for take in takes]
+    distinct = list({entry.sketch: entry for entry in entries}.values())
+    return [
+        entry
+        for origin, room in KEPT.items()
+        for entry in [entry for entry in distinct if entry.origin == origin][-room:]
+    ]
 
 
-def _forget_oldest(connection: sqlite3.Connection, name: str, kind: str) -> None:
-    connection.execute(
-        "DELETE FROM sketches WHERE id IN (SELECT id FROM sketches WHERE name = ? AND kind = ?"
-        " ORDER BY id DESC LIMIT -1 OFFSET ?)",
-        (name, kind, KEPT[kind]),
+def is_well_formed(entry: Remembered) -> bool:
+    return (
+        entry.origin in KEPT
+        and len(entry.sketch) <= sketches.MOST_BYTES
+        and len(entry.fingerprint) <= fingerprints.MOST_BYTES
     )

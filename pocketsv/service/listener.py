@@ -1,9 +1,8 @@
 """Always-on listening: chunks of audio in, events out."""
 
-import os
-import sqlite3
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -13,27 +12,39 @@ from pocketsv.audio import sound
 from pocketsv.audio.channels import ChannelPicker
 from pocketsv.audio.source import BLOCK_MS
 from pocketsv.decision import Decision, Reason
-from pocketsv.engine import scoring
-from pocketsv.engine.spotter import Spotter
+from pocketsv.engine import household, scoring
+from pocketsv.engine.household import Member
+from pocketsv.engine.spotter import Spotted, Spotter
 from pocketsv.engine.voiceprint import Voiceprint
 from pocketsv.errors import AudioError
-from pocketsv.service import gate
+from pocketsv.service.attempts import Outcome
+from pocketsv.service.selection import OneOrMore, select
 from pocketsv.service.store import Store
-from pocketsv.storage import names as naming
 
 
-class Event(NamedTuple):
+@dataclass(frozen=True)
+class Event:
     event: str  # "accepted", "refused" or "locked"
     audio_seconds: float  # how much audio had been heard
     decision: Decision
+    start_seconds: float  # where in that audio the phrase began
+    end_seconds: float
+    _history_id: int | None = field(default=None, compare=False, repr=False)
 
     def as_dict(self) -> dict[str, Any]:
-        return {"event": self.event, "audio_seconds": self.audio_seconds, **self.decision.as_dict()}
+        return {
+            "event": self.event,
+            "audio_seconds": self.audio_seconds,
+            "start_seconds": self.start_seconds,
+            "end_seconds": self.end_seconds,
+            **self.decision.as_dict(),
+        }
 
 
 class Listener:
     """Listens for everyone's phrase, or for those of `names`, behind the store's guards.
 
+    Only the default label lets anyone in, unless `phrase` gives others or `any_phrase` is set.
     Events do not depend on how the audio is split into chunks. Feed it from one thread.
     With `armed_only`, audio is dropped unheard except just after `arm`.
     """
@@ -42,21 +53,21 @@ class Listener:
         self,
         store: Store,
         sample_rate: int,
-        names: Sequence[str] = (),
+        names: OneOrMore = (),
         *,
+        phrase: OneOrMore | None = None,
+        any_phrase: bool = False,
         false_accept: float = limits.DEFAULT_FALSE_ACCEPT,
         armed_only: bool = False,
     ) -> None:
         scoring.check_false_accept(false_accept)
         self._store, self._false_accept = store, false_accept
         self._rate = sound.check_layout("the stream", sample_rate, 1)
-        self._names = {
-            naming.canonical(name) for name in ([names] if isinstance(names, str) else names)
-        }
+        self._selection = select(names, phrase, any_phrase)
         self._armed_ms = 0.0 if armed_only else float("inf")
         self._blocks = 0
-        self._version: object = None
-        self._known: dict[str, Voiceprint] = {}
+        self._revision: object = None
+        self._members: Sequence[Member] = ()
         self.reset()
         self._household()
 
@@ -95,29 +106,29 @@ class Listener:
         self.reset()
         return events
 
+    def undelivered(self, event: Event) -> None:
+        """An accept could not be acted on, so the history must not say that someone got in."""
+        if event.decision.accepted and event._history_id is not None:
+            self._store.guard.mark_undelivered(event._history_id)
+
     def _next_block_size(self) -> int:
         first, stop = ((self._blocks + n) * self._rate * BLOCK_MS // 1000 for n in (0, 1))
         return stop - first
 
     def _hear(self, block: Floats, last: bool) -> list[Event]:
+        start_ms = self._blocks * BLOCK_MS
         self._blocks += not last
         if self._armed_ms <= 0:
             self._spotter = None
             return []
         self._armed_ms -= BLOCK_MS
-        self._spotter = spotter = self._spotter or Spotter(self._rate, self._household)
+        self._spotter = spotter = self._spotter or Spotter(self._rate, self._household, start_ms)
         # The caller may reuse its buffer, and the spotter keeps the block.
         spotted = spotter.feed(self._picker.feed(block).copy(), last or self._armed_ms <= 0)
-        if spotted is None:
-            return []
-        # While locked nothing is scored, so no event can hint at how close a voice came.
-        if not (spotted.likely if self._store.retry_after() else spotted.is_surely_said()):
+        if spotted is None or (outcome := self._attempt(spotted)) is None:
             return []
         spotter.use_up()
-        decision = gate.attempt(
-            self._store.database, self._store.roster, "listen", self._chosen,
-            spotted.sound, self._false_accept, spotted.heard,
-        )  # fmt: skip
+        decision = outcome.decision
         if decision.reason is Reason.NOBODY_ENROLLED:
             return []
         if decision.accepted:
@@ -129,21 +140,25 @@ class Listener:
             if decision.reason in (Reason.ACCEPTED, Reason.LOCKED)
             else "refused"
         )
-        return [Event(kind, self._blocks * BLOCK_MS / 1000, decision)]
+        start, end = (time_ms / 1000 for time_ms in spotted.phrase_ms)
+        heard = self._blocks * BLOCK_MS / 1000
+        return [Event(kind, heard, decision, start, end, outcome.history_id)]
 
-    def _chosen(self, connection: sqlite3.Connection) -> list[str]:
-        enrolled = self._store.roster.names(connection, free_speech=False)
-        return [name for name in enrolled if name in self._names or not self._names]
+    def _attempt(self, spotted: Spotted) -> Outcome | None:
+        """None for other talk. The sound is analysed afresh, so the decision is `verify`'s."""
+        guard, heard, share = self._store.guard, spotted.sound, self._false_accept
+        # While all are barred nothing is scored, so no event can hint at how close a voice came.
+        if guard.bars_everyone(self._selection):
+            analyses, is_attempt = {}, spotted.likely
+        else:
+            analyses = household.analyse(self._members, heard)
+            is_attempt = household.identify(self._members, heard, share, analyses).surely_said
+        if not is_attempt:
+            return None
+        return guard.attempt("listen", self._selection, heard, share, analyses)
 
-    def _household(self) -> dict[str, Voiceprint]:
+    def _household(self) -> list[Voiceprint]:
         """Read again when the store's file has changed. An attempt always reads it afresh."""
-        try:
-            status = os.stat(self._store.database.file)
-            version: object = (status.st_ino, status.st_mtime_ns, status.st_size)
-        except OSError:
-            version = "missing"
-        if version != self._version:
-            with self._store.database.reading() as connection:
-                self._known = self._store.roster.models(connection, self._chosen(connection))
-            self._version = version
-        return self._known
+        if (revision := self._store.database.revision()) != self._revision:
+            self._members, self._revision = self._store.members(self._selection), revision
+        return [member.voiceprint for member in self._members]

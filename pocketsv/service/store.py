@@ -1,27 +1,39 @@
-"""`Store`: people's voiceprints on disk, behind the lockout and replay guards."""
+"""`Store`: people's voiceprints on disk, behind the guards."""
 
+import logging
 import os
-import sqlite3
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from pocketsv import cost, limits, private_files, profiles
 from pocketsv.audio import files
 from pocketsv.audio.files import Audio
 from pocketsv.decision import Decision
-from pocketsv.engine import scoring
+from pocketsv.engine import confusion, scoring
 from pocketsv.engine.enrolment import Enrolment
+from pocketsv.engine.household import Member
 from pocketsv.engine.voiceprint import Voiceprint
-from pocketsv.errors import NameTakenError, StoreError, UnknownNameError, UsageError
+from pocketsv.errors import (
+    ConfusablePhraseError,
+    NameTakenError,
+    StoreError,
+    UnknownNameError,
+    UsageError,
+)
 from pocketsv.recipes import registry
 from pocketsv.recipes.base import Recipe
-from pocketsv.service import admission, gate
-from pocketsv.service.records import Records
-from pocketsv.service.roster import Roster
-from pocketsv.storage import names as naming
+from pocketsv.service import admission, transfer, voiceprints
+from pocketsv.service.attempts import Guard
+from pocketsv.service.people import People
+from pocketsv.service.selection import OneOrMore, Selection, listed, select
+from pocketsv.storage import volatile
+from pocketsv.storage.names import PASSWORD, Key, key_for
+from pocketsv.storage.repository import Repository
+
+_log = logging.getLogger(__name__)
 
 
-class Store(Records):
+class Store(People):
     """Safe to share between threads, and to open from several processes at once."""
 
     def __init__(
@@ -38,7 +50,8 @@ class Store(Records):
         super().__init__(path)
         self._profile = profile
         self._volatile = volatile
-        self.roster = Roster(self.database)
+        self.guard = Guard(self.database)
+        self._voiceprints = self.guard.voiceprints
         if profile is not None:
             profiles.active(profile)
 
@@ -56,25 +69,45 @@ class Store(Records):
         sample_rate: int | None = None,
         recipe: "str | Recipe[Any] | None" = None,
         *,
+        phrase: str | None = None,
         add: bool = False,
         replace: bool = False,
         free_speech: bool = False,
     ) -> Voiceprint:
-        """Enrol `name`, as `pocketsv.enroll` does. `add` or `replace` if they are enrolled."""
-        name = naming.canonical(name)
+        """Enrol one of `name`'s phrases, as `pocketsv.enroll` does, under the label `phrase`.
+
+        `add` or `replace` if they have that label already. The label is no secret.
+        """
         with cost.counting() as work:
             enrolment = self.prepare(
-                name, recipe, add=add, replace=replace, free_speech=free_speech
+                name, recipe, phrase=phrase, add=add, replace=replace, free_speech=free_speech
             )
-            person = enrolment.complete(takes, sample_rate)
-        self._admit({name: person}, sum(work), replace, extends=enrolment.earlier)
-        return person
+            made = enrolment.complete(takes, sample_rate)
+        key, profile = key_for(name, phrase, made.free_speech), self.profile
+        if profile:
+            admission.check_voiceprint(profile, made, sum(work))
+        with self.database.writing(create=True) as repository:
+            if enrolment.earlier:
+                now = self._voiceprints.whole(
+                    repository, self._enrolled(repository, name, phrase, made.free_speech)
+                )
+                if now.takes_to_bytes() != enrolment.earlier.takes_to_bytes():
+                    raise StoreError(f"{key} was enrolled again meanwhile: add the takes once more")
+            elif not replace:
+                _check_free(repository, key)
+            self._check_distinct(repository, key, made)
+            voiceprints.save(repository, key, made)
+            if profile:
+                admission.check_store(profile, repository)
+        _log.info("enrolled %r from %d takes", key.name, len(made.recordings))
+        return made
 
     def prepare(
         self,
         name: str,
         recipe: "str | Recipe[Any] | None" = None,
         *,
+        phrase: str | None = None,
         add: bool = False,
         replace: bool = False,
         free_speech: bool = False,
@@ -83,26 +116,23 @@ class Store(Records):
         if add and replace:
             raise UsageError("choose either to add takes or to replace them")
         self._check_lasting()
-        profile, earlier = self.profile, None
-        with self.database.reading() as connection:
-            enrolled = self.roster.names(connection, False) + self.roster.names(connection, True)
+        asked = registry.choose(recipe or self.default_recipe(), free_speech)
+        earlier = None
+        with self.database.reading() as repository:
             if add:
-                earlier = self.roster.whole(connection, self.known(connection, name))
-            elif not replace:
-                _check_free(connection, naming.canonical(name))
-        if earlier is None:
-            chosen = registry.choose(recipe or self.default_recipe(), free_speech)
-        else:
-            chosen = earlier.recipe
-            asked = registry.choose(recipe or chosen, free_speech or chosen.free_speech)
-            if (asked.name, asked.free_speech) != (chosen.name, chosen.free_speech):
-                raise UsageError(
-                    f"{name!r} was enrolled another way: replace the enrolment instead"
-                )
-        if profile:
+                key = self._enrolled(repository, name, phrase, asked.free_speech)
+                earlier = self._voiceprints.whole(repository, key)
+            else:
+                key = key_for(name, phrase, asked.free_speech)
+                if not replace:
+                    _check_free(repository, key)
+            count = len({*repository.voiceprints.find(), key})
+        chosen = earlier.recipe if earlier else asked
+        if recipe and asked.name != chosen.name:
+            raise UsageError(f"{key} was enrolled another way: replace the enrolment instead")
+        if profile := self.profile:
             admission.check_recipe(profile, chosen)
-            people = len({*enrolled, naming.canonical(name)})
-            profile.require("most_voiceprints", people, "remove somebody first")
+            admission.check_count(profile, count)
         return Enrolment(chosen, earlier)
 
     def verify(
@@ -111,127 +141,128 @@ class Store(Records):
         audio: Audio,
         sample_rate: int | None = None,
         *,
+        phrase: OneOrMore | None = None,
+        any_phrase: bool = False,
         false_accept: float = limits.DEFAULT_FALSE_ACCEPT,
     ) -> Decision:
-        """Is `audio` that person saying their phrase? Failures count towards the name's lockout."""
+        """Is `audio` that person saying their phrase? A failure counts towards their lockout.
+
+        Only the default label is accepted, unless `phrase` gives others or `any_phrase` is set.
+        """
         scoring.check_false_accept(false_accept)
         sound = files.load(audio, sample_rate)
-        return gate.attempt(
-            self.database,
-            self.roster,
-            "verify",
-            lambda c: [self.known(c, name)],
-            sound,
-            false_accept,
-        )
+        selection = self.select([name], phrase, any_phrase)
+        return self.guard.attempt("verify", selection, sound, false_accept).decision
 
     def identify(
         self,
         audio: Audio,
         sample_rate: int | None = None,
         *,
+        phrase: OneOrMore | None = None,
+        any_phrase: bool = False,
         free_speech: bool = False,
         false_accept: float = limits.DEFAULT_FALSE_ACCEPT,
     ) -> Decision:
-        """Who said their phrase? With `free_speech`, who is talking: ranked, and unguarded."""
+        """Who said their phrase? With `free_speech`, who is talking: ranked, and no password."""
         scoring.check_false_accept(false_accept)
         sound = files.load(audio, sample_rate)
-        if free_speech:
-            return scoring.judge(self.household(free_speech=True), sound, false_accept).decision
-        return gate.attempt(
-            self.database,
-            self.roster,
-            "identify",
-            lambda c: self.roster.names(c, False),
-            sound,
-            false_accept,
-        )
+        if not free_speech:
+            selection = select((), phrase, any_phrase)
+            return self.guard.attempt("identify", selection, sound, false_accept).decision
+        if phrase or any_phrase:
+            raise UsageError("free speech has no phrase: leave out --phrase and --any-phrase")
+        return self.guard.name_speaker(sound, false_accept)
 
-    def score(self, name: str, audio: Audio, sample_rate: int | None = None) -> scoring.Scored:
+    def score(
+        self, name: str, audio: Audio, sample_rate: int | None = None, *, phrase: str | None = None
+    ) -> scoring.Scored:
         """Every term of the score. It decides nothing and changes nothing."""
-        return scoring.score(self.model(name), files.load(audio, sample_rate))
+        with self.database.reading() as repository:
+            model = self._voiceprints.model(repository, self._enrolled(repository, name, phrase))
+        assert model is not None
+        return scoring.score(model, files.load(audio, sample_rate))
 
-    def household(self, free_speech: bool = False) -> dict[str, Voiceprint]:
-        """The password voiceprints, or the free-speech ones, without their takes."""
-        with self.database.reading() as connection:
-            return self.roster.models(connection, self.roster.names(connection, free_speech))
-
-    def model(self, name: str) -> Voiceprint:
-        """One voiceprint, without its takes."""
-        with self.database.reading() as connection:
-            (person,) = self.roster.models(connection, [self.known(connection, name)]).values()
-        return person
-
-    def voiceprint(self, name: str) -> Voiceprint:
+    def voiceprint(
+        self, name: str, *, phrase: str | None = None, free_speech: bool = False
+    ) -> Voiceprint:
         """One voiceprint, with its takes."""
-        with self.database.reading() as connection:
-            return self.roster.whole(connection, self.known(connection, name))
+        with self.database.reading() as repository:
+            key = self._enrolled(repository, name, phrase, free_speech)
+            return self._voiceprints.whole(repository, key)
+
+    def select(self, names: OneOrMore, phrase: OneOrMore | None, any_phrase: bool) -> Selection:
+        """Raises unless each of `names` has one of those phrases."""
+        selection = select(names, phrase, any_phrase)
+        with self.database.reading() as repository:
+            for name in sorted(selection.names):
+                own = repository.voiceprints.find(self._known(repository, name), PASSWORD)
+                if not own:
+                    raise scoring.no_password(f"the voiceprint of {name!r}")
+                if not any(map(selection.wants, own)):
+                    raise UnknownNameError(
+                        f"{name!r} has no phrase labelled {min(selection.labels)!r}: give --phrase"
+                        f" with one of {', '.join(repr(key.label) for key in own)}"
+                    )
+        return selection
+
+    def members(self, selection: Selection) -> Sequence[Member]:
+        with self.database.reading() as repository:
+            return self._voiceprints.members(repository, selection)
 
     def export(
-        self, path: "str | os.PathLike[str]", names: Sequence[str] = (), *, replace: bool = False
+        self, path: "str | os.PathLike[str]", names: OneOrMore = (), *, replace: bool = False
     ) -> Sequence[str]:
         """Write those named, or everyone, to a private file. Gives the names."""
-        from pocketsv.service import archive
-
         if os.path.realpath(path).startswith(os.path.realpath(self.database.file)):
             raise UsageError(f"{path} is the store itself: export to another file")
         if os.path.isfile(path) and os.path.getsize(path) and not replace:
             raise UsageError(f"{path} exists already: name another file, or use --replace")
-        chosen = [names] if isinstance(names, str) else names or [e.name for e in self.list()]
+        chosen = listed(names) or listed(entry.name for entry in self.list())
         if not chosen:
             raise UnknownNameError(
                 f"nobody is enrolled in {self.path}, so there is nothing to export"
             )
-        people = {naming.canonical(name): self.voiceprint(name) for name in chosen}
-        private_files.write(path, archive.to_bytes(people))
-        return tuple(people)
+        private_files.write(path, self.export_bytes(chosen))
+        return tuple(chosen)
 
-    def import_(self, path: "str | os.PathLike[str]", *, replace: bool = False) -> Sequence[str]:
-        """Take in everyone from an export, or nobody. Gives the names."""
-        from pocketsv.service import archive
+    def export_bytes(self, names: OneOrMore) -> bytes:
+        with self.database.reading() as repository:
+            known = [self._known(repository, name) for name in listed(names)]
+            return transfer.export(repository, self._voiceprints, known)
 
+    def import_(
+        self, path: "str | os.PathLike[str]", names: OneOrMore = (), *, replace: bool = False
+    ) -> Sequence[str]:
+        """Take in those named, or everyone, from an export: all or none. Gives the names."""
         self._check_lasting()
-        people = archive.read(path)
-        self._admit(people, 0, replace)
-        return tuple(people)
+        people = transfer.read(path, listed(names))
+        transfer.take_in(self.database, people, self.profile, replace)
+        return tuple(person.name for person in people)
 
-    def _admit(
-        self,
-        people: Mapping[str, Voiceprint],
-        work: int,
-        replace: bool,
-        extends: Voiceprint | None = None,
-    ) -> None:
-        profile = self.profile
-        if profile:
-            for person in people.values():
-                admission.check_voiceprint(profile, person, work)
-        with self.database.writing(create=True) as connection:
-            for name, person in people.items():
-                if extends is not None:
-                    now = self.roster.whole(connection, self.known(connection, name))
-                    if now.takes_to_bytes() != extends.takes_to_bytes():
-                        raise StoreError(
-                            f"{name!r} was enrolled again meanwhile: add the takes once more"
-                        )
-                elif not replace:
-                    _check_free(connection, name)
-                self.roster.save(connection, name, person)
-            if profile:
-                admission.check_store(profile, connection)
+    def _check_distinct(self, repository: Repository, key: Key, made: Voiceprint) -> None:
+        if made.free_speech:
+            return
+        for other in repository.voiceprints.find(key.name, PASSWORD):
+            if other != key and confusion.are_confusable(
+                made, self._voiceprints.whole(repository, other)
+            ):
+                raise ConfusablePhraseError(
+                    f"the phrases {key.label!r} and {other.label!r} of {key.name!r} cannot be told"
+                    " apart, so nothing was enrolled: choose words that differ more"
+                )
 
     def _check_lasting(self) -> None:
-        from pocketsv.storage.volatile import is_volatile
-
-        if not self._volatile and is_volatile(self.path):
+        if not self._volatile and volatile.is_volatile(self.path):
             raise StoreError(
                 f"the store {self.path} is in RAM and a reboot would wipe it: turn the overlay file"
                 " system off (raspi-config), use --store on a disk, or accept that with --volatile"
             )
 
 
-def _check_free(connection: sqlite3.Connection, name: str) -> None:
-    if connection.execute("SELECT 1 FROM voiceprints WHERE name = ?", (name,)).fetchone():
+def _check_free(repository: Repository, key: Key) -> None:
+    if key in repository.voiceprints.find(key.name):
         raise NameTakenError(
-            f"{name!r} is already enrolled: use --replace, or `enroll --add` for more takes"
+            f"{key} is already enrolled: use --replace, `enroll --add` for more takes, or"
+            " --phrase LABEL for another phrase"
         )

@@ -1,1 +1,1 @@
-"""Voiceprints, takes and attempts on disk. Nothing here loads numpy."""
+"""The SQLite store: its schema, its migrations and all the SQL. Nothing here loads numpy."""

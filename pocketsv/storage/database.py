@@ -6,30 +6,14 @@ import sys
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 
-from pocketsv.errors import StoreError
+from pocketsv.errors import Error, StoreError
+from pocketsv.storage import format_1, schema
+from pocketsv.storage.repository import Repository
 
-VERSION = 1
 FILE = "store.sqlite3"
-_APPLICATION_ID = 0x70737631
 _BUSY_SECONDS = 30
-_OWNER = "name TEXT NOT NULL REFERENCES voiceprints ON DELETE CASCADE"
-_SCHEMA = (
-    "CREATE TABLE voiceprints (name TEXT PRIMARY KEY, recipe TEXT NOT NULL,"
-    " free_speech INTEGER NOT NULL, takes INTEGER NOT NULL, enrolled REAL NOT NULL,"
-    " model BLOB NOT NULL) STRICT",
-    f"CREATE TABLE takes ({_OWNER} UNIQUE, recordings BLOB NOT NULL) STRICT",
-    f"CREATE TABLE sketches (id INTEGER PRIMARY KEY, {_OWNER}, kind TEXT NOT NULL,"
-    " sketch BLOB NOT NULL, checksum INTEGER NOT NULL) STRICT",
-    f"CREATE TABLE digests ({_OWNER}, digest INTEGER NOT NULL, PRIMARY KEY (name, digest))"
-    " STRICT, WITHOUT ROWID",
-    "CREATE TABLE failures (id INTEGER PRIMARY KEY AUTOINCREMENT,"
-    " name TEXT REFERENCES voiceprints ON DELETE CASCADE, at REAL NOT NULL) STRICT",
-    "CREATE TABLE attempts (id INTEGER PRIMARY KEY, time REAL NOT NULL,"
-    " name TEXT REFERENCES voiceprints ON DELETE CASCADE, command TEXT NOT NULL,"
-    " reason TEXT NOT NULL, score REAL NOT NULL, threshold REAL NOT NULL) STRICT",
-    "CREATE TABLE clock (boot TEXT NOT NULL, began REAL NOT NULL, seen REAL NOT NULL) STRICT",
-    "CREATE TABLE settings (key TEXT PRIMARY KEY, value TEXT NOT NULL) STRICT",
-)
+_BLANK = 0
+_FORMATS = {1: set(format_1.TABLES), schema.VERSION: set(schema.TABLES)}
 _PRAGMAS = """
     PRAGMA trusted_schema=OFF; PRAGMA foreign_keys=ON; PRAGMA secure_delete=ON;
     PRAGMA synchronous=EXTRA; PRAGMA cache_size=-256;
@@ -52,17 +36,45 @@ class Database:
         self.file = os.path.join(self.folder, FILE)
 
     @contextmanager
-    def reading(self) -> Iterator[sqlite3.Connection]:
-        with self._transaction("BEGIN") as connection:
-            yield connection
+    def reading(self) -> Iterator[Repository]:
+        """It changes nothing, so a store in an older format stays in it."""
+        with self.translating(), closing(self._connect()) as connection:
+            connection.execute("BEGIN")
+            version = self._format_of(connection)
+            if version == _BLANK:
+                with closing(_empty()) as empty:
+                    yield Repository(empty)
+                return
+            if version == 1:
+                format_1.add_views(connection)
+            with self._blaming_damage(connection) as repository:
+                yield repository
 
     @contextmanager
-    def writing(self, create: bool = False) -> Iterator[sqlite3.Connection]:
+    def writing(self, create: bool = False) -> Iterator[Repository]:
         """Without `create`, a missing store stays missing and acts as an empty one."""
         if create:
             self.create()
-        with self._transaction("BEGIN IMMEDIATE") as connection:
-            yield connection
+        with self.translating(), closing(self._connect()) as connection:
+            connection.execute("BEGIN IMMEDIATE")
+            version = self._format_of(connection)
+            if version == _BLANK:
+                schema.lay_out(connection)
+            elif version == 1:
+                format_1.migrate(connection)
+            with self._blaming_damage(connection) as repository:
+                yield repository
+            connection.execute("COMMIT")
+        if version == 1:
+            self.compact()  # the migration held two copies of every take
+
+    def revision(self) -> object:
+        """Differs after any commit. It costs no transaction."""
+        try:
+            status = os.stat(self.file)
+        except OSError:
+            return "missing"
+        return status.st_ino, status.st_mtime_ns, status.st_size
 
     def create(self) -> None:
         with self.translating():
@@ -78,29 +90,26 @@ class Database:
         with suppress(sqlite3.OperationalError), closing(self._connect()) as connection:
             connection.execute("VACUUM")
 
-    @contextmanager
-    def _transaction(self, begin: str) -> Iterator[sqlite3.Connection]:
+    def check(self) -> None:
+        """Raises unless the file is sound and can be written. Its format stays as it is."""
+        with self.reading() as repository:
+            if damage := repository.damage():
+                raise self.damaged(damage)
         with self.translating(), closing(self._connect()) as connection:
-            connection.execute(begin)
-            if self._is_blank(connection):
-                if begin == "BEGIN":
-                    connection.close()
-                    with closing(_empty()) as empty:
-                        yield empty
-                    return
-                _lay_out(connection)
-            try:
-                yield connection
-            except (TypeError, ValueError, OverflowError):
-                # Damage can give a column a value of any type, which shows only when it is used.
-                self.check(connection)
-                raise
+            connection.execute("BEGIN IMMEDIATE")
+            connection.execute(f"PRAGMA user_version={self._format_of(connection)}")
             connection.execute("COMMIT")
 
-    def check(self, connection: sqlite3.Connection) -> None:
-        (verdict,) = connection.execute("PRAGMA integrity_check(1)").fetchone()
-        if verdict != "ok":
-            raise self.damaged(" ".join(verdict.split()))
+    @contextmanager
+    def _blaming_damage(self, connection: sqlite3.Connection) -> Iterator[Repository]:
+        """Damage can give a column a value of any type, which shows only when it is used."""
+        repository = Repository(connection)
+        try:
+            yield repository
+        except (TypeError, ValueError, OverflowError) as error:
+            if not isinstance(error, Error) and (damage := repository.damage()):
+                raise self.damaged(damage) from error
+            raise
 
     def _connect(self) -> sqlite3.Connection:
         try:
@@ -111,26 +120,24 @@ class Database:
         connection.executescript(_PRAGMAS)
         return connection
 
-    def _is_blank(self, connection: sqlite3.Connection) -> bool:
+    def _format_of(self, connection: sqlite3.Connection) -> int:
         """Raises unless the file is blank or exactly a store: no trigger or view can hide in it."""
         rows = connection.execute("SELECT sql FROM sqlite_master WHERE name NOT GLOB 'sqlite_*'")
-        schema = {sql for (sql,) in rows}
-        (version,) = connection.execute("PRAGMA user_version").fetchone()
-        (application,) = connection.execute("PRAGMA application_id").fetchone()
-        if not (schema or version or application):
-            return True
-        if application == _APPLICATION_ID and version > VERSION:
+        tables = {sql for (sql,) in rows}
+        version, application, journal = (
+            connection.execute(f"PRAGMA {name}").fetchone()[0]
+            for name in ("user_version", "application_id", "journal_mode")
+        )
+        if not (tables or version or application):
+            return _BLANK
+        is_ours = application == schema.APPLICATION_ID
+        if is_ours and version > schema.VERSION:
             raise StoreError(
                 f"{self.file} needs a newer pocketsv (format {version}): upgrade pocketsv"
             )
-        (journal,) = connection.execute("PRAGMA journal_mode").fetchone()
-        if (application, version, schema) != (
-            _APPLICATION_ID,
-            VERSION,
-            set(_SCHEMA),
-        ) or journal == "wal":
+        if not is_ours or tables != _FORMATS.get(version) or journal == "wal":
             raise self.damaged("it is not laid out as a pocketsv store")
-        return False
+        return int(version)
 
     def damaged(self, cause: str) -> StoreError:
         return StoreError(
@@ -168,23 +175,7 @@ class Database:
             raise self.damaged(str(error)) from error
 
 
-def size_of(connection: sqlite3.Connection) -> int:
-    """Bytes in use. Freed pages are zeroed and used again."""
-    pages, free, page_bytes = (
-        connection.execute(f"PRAGMA {name}").fetchone()[0]
-        for name in ("page_count", "freelist_count", "page_size")
-    )
-    return int((pages - free) * page_bytes)
-
-
 def _empty() -> sqlite3.Connection:
     connection = sqlite3.connect(":memory:", isolation_level=None)
-    _lay_out(connection)
+    schema.lay_out(connection)
     return connection
-
-
-def _lay_out(connection: sqlite3.Connection) -> None:
-    for statement in _SCHEMA:
-        connection.execute(statement)
-    connection.execute(f"PRAGMA application_id={_APPLICATION_ID}")
-    connection.execute(f"PRAGMA user_version={VERSION}")

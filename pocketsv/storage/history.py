@@ -1,58 +1,48 @@
-"""Recent attempts, and whether an owner's scores have drifted."""
+"""Recent attempts."""
 
-import sqlite3
-import time
-from typing import NamedTuple
+from dataclasses import dataclass
 
-from pocketsv.decision import Decision, Reason
+from pocketsv.decision import Reason
+from pocketsv.storage.table import Table
 
 KEPT = 1000
-_RECENT = 10
-_LEAST_ATTEMPTS = 6
-_DRIFTED_SHARE = 0.4
 
 
-class Attempt(NamedTuple):
+@dataclass(frozen=True)
+class Attempt:
     time: float  # seconds since 1970, by a clock that may have been wrong
-    name: str | None  # the name tried, or the one who got in
+    name: str | None  # the name tried, or the closest person who has the phrase that was said
+    phrase: str | None  # that phrase's label
     command: str
     reason: Reason
     score: float
     threshold: float
 
 
-def add(connection: sqlite3.Connection, name: str | None, command: str, decision: Decision) -> None:
-    row = (time.time(), name, command, decision.reason.value, decision.score, decision.threshold)
-    newest = connection.execute(
-        "INSERT INTO attempts VALUES"
-        " (NULL, ?, (SELECT name FROM voiceprints WHERE name = ?), ?, ?, ?, ?)",
-        row,
-    ).lastrowid
-    connection.execute("DELETE FROM attempts WHERE id <= ? - ?", (newest, KEPT))
+class HistoryTable(Table):
+    def add(self, attempt: Attempt) -> int:
+        """Gives its id. A person who was removed meanwhile is left unnamed."""
+        newest = self._run(
+            "INSERT INTO attempts VALUES"
+            " (NULL, ?, (SELECT name FROM people WHERE name = ?), ?, ?, ?, ?, ?)",
+            attempt.time, attempt.name, attempt.phrase, attempt.command, attempt.reason.value,
+            attempt.score, attempt.threshold,
+        ).lastrowid  # fmt: skip
+        self._run("DELETE FROM attempts WHERE id <= ? - ?", newest, KEPT)
+        return newest or 0
 
+    def set_reason(self, attempt_id: int, reason: Reason) -> None:
+        self._run("UPDATE attempts SET reason = ? WHERE id = ?", reason.value, attempt_id)
 
-def recent(connection: sqlite3.Connection, name: str | None, limit: int) -> list[Attempt]:
-    """Oldest first."""
-    rows = connection.execute(
-        "SELECT time, name, command, reason, score, threshold FROM attempts"
-        " WHERE :name IS NULL OR name = :name ORDER BY id DESC LIMIT :limit",
-        {"name": name, "limit": min(limit, KEPT)},
-    ).fetchall()
-    return [Attempt(*row)._replace(reason=Reason(row[3])) for row in reversed(rows)]
-
-
-def has_drifted(connection: sqlite3.Connection, name: str, enrolled: float) -> bool:
-    """True when the owner's recent accepts have become narrow ones.
-
-    Only accepts count: a stranger's failures must not prompt anyone to add takes.
-    """
-    margins = connection.execute(
-        "SELECT score - threshold FROM attempts WHERE name = ? AND reason = ? AND time >= ?"
-        " ORDER BY id",
-        (name, Reason.ACCEPTED.value, enrolled),
-    ).fetchall()
-    if len(margins) < _LEAST_ATTEMPTS:
-        return False
-    count = min(len(margins) // 2, _RECENT)
-    first, last = (sorted(part)[count // 2][0] for part in (margins[:count], margins[-count:]))
-    return bool(last < _DRIFTED_SHARE * first)
+    def recent(self, name: str | None, limit: int = KEPT) -> list[Attempt]:
+        """Oldest first. With no name, everyone's."""
+        rows = self._run(
+            "SELECT time, name, label, command, reason, score, threshold FROM attempts"
+            " WHERE ?1 IS NULL OR name = ?1 ORDER BY id DESC LIMIT ?2",
+            name,
+            min(limit, KEPT),
+        ).fetchall()
+        return [
+            Attempt(time, who, label, command, Reason(reason), score, threshold)
+            for time, who, label, command, reason, score, threshold in reversed(rows)
+        ]

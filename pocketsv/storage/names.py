@@ -1,16 +1,47 @@
-"""People's names: any printable text, in one spelling."""
+"""What a voiceprint is filed under: a name, a kind and a label."""
 
 import unicodedata
+from dataclasses import dataclass
 
 from pocketsv import limits
 from pocketsv.errors import UsageError
 
+PASSWORD, FREE_SPEECH = "password", "free_speech"
+DEFAULT_LABEL = "default"
 
-def canonical(name: object) -> str:
-    if not isinstance(name, str) or not name.strip():
-        raise UsageError("a name must be text that is not blank")
-    if len(name) > limits.NAME_CHARACTERS:
-        raise UsageError(f"a name has at most {limits.NAME_CHARACTERS} characters: shorten it")
-    if any(unicodedata.category(letter) in ("Cc", "Cs", "Zl", "Zp") for letter in name):
-        raise UsageError(f"the name {name!r} holds a control character or broken text: remove it")
-    return unicodedata.normalize("NFC", name)
+
+@dataclass(frozen=True, order=True)
+class Key:
+    name: str
+    kind: str = PASSWORD
+    label: str = DEFAULT_LABEL  # empty for free speech
+
+    def __str__(self) -> str:
+        if self.kind == FREE_SPEECH:
+            return f"the free speech of {self.name!r}"
+        if self.label == DEFAULT_LABEL:
+            return f"the voiceprint of {self.name!r}"
+        return f"the phrase {self.label!r} of {self.name!r}"
+
+
+def key_for(name: object, label: object = None, free_speech: bool = False) -> Key:
+    if not free_speech:
+        return Key(canonical(name), PASSWORD, canonical_label(label))
+    if label is not None:
+        raise UsageError("free speech has no phrase: leave out --phrase")
+    return Key(canonical(name), FREE_SPEECH, "")
+
+
+def canonical_label(label: object) -> str:
+    return DEFAULT_LABEL if label is None else canonical(label, "label")
+
+
+def canonical(text: object, what: str = "name") -> str:
+    """Any printable text, in one spelling."""
+    if not isinstance(text, str) or not text.strip():
+        raise UsageError(f"a {what} must be text that is not blank")
+    if len(text) > limits.NAME_CHARACTERS:
+        raise UsageError(f"a {what} has at most {limits.NAME_CHARACTERS} characters: shorten it")
+    if any(unicodedata.category(letter) in ("Cc", "Cs", "Zl", "Zp") for letter in text):
+        raise UsageError(f"the {what} {text!r} holds a control character or broken text: remove it")
+    return unicodedata.normalize("NFC", text)

@@ -82,7 +82,7 @@ def test_enrol_upgrade_to_other_weights_and_roll_back(board, small, tmp_path):
     verify_and_give_model()
 
     with closing(sqlite3.connect(pi.home / STORE, isolation_level=None)) as connection:
-        connection.execute("PRAGMA user_version=2")
+        connection.execute("PRAGMA user_version=3")
     done = pi.deploy("--rollback")
     assert (done.returncode, "cannot open the store" in done.stderr, pi.version()) == (
         2,

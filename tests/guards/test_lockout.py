@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import signal
 import subprocess
 import time
@@ -7,17 +8,17 @@ import time
 import pytest
 
 import pocketsv
-from pocketsv.engine import scoring
-from pocketsv.guards import lockout
+from pocketsv.engine import household
+from pocketsv.guards import clocks, lockout
 from pocketsv.shipped import examples
 from pocketsv.storage import history
-from tests.helpers import COMMAND, RATE, afresh, hiss, run
+from tests.helpers import COMMAND, RATE, afresh, hiss, in_turn, run, samples, stranger
 
 
 @pytest.fixture
 def clock(monkeypatch):
     state = {"boot": "first", "age": 1000.0}
-    monkeypatch.setattr(lockout, "boot_clock", lambda: (state["boot"], state["age"]))
+    monkeypatch.setattr(clocks, "boot_clock", lambda: (state["boot"], state["age"]))
     return state
 
 
@@ -37,7 +38,7 @@ def test_waits_double_to_a_cap_and_an_accept_clears_them(store, clock):
 
 def test_a_locked_attempt_is_not_scored(store, monkeypatch):
     fail(store, 5)
-    monkeypatch.delattr(scoring, "judge")
+    monkeypatch.delattr(household, "identify")
     assert store.verify("ada", examples.OWNER).reason == "locked"
 
 
@@ -58,17 +59,62 @@ def test_neither_a_reboot_nor_the_wall_clock_shortens_a_wait(store, clock, monke
     assert store.verify("ada", examples.OWNER)
 
 
-def test_names_and_the_store_have_counters_of_their_own(store):
-    store.enroll("bo", examples.TAKES)
-    fail(store, 5)
-    assert store.verify("bo", examples.OWNER)
-    assert [store.identify(examples.WRONG_PHRASE).reason for _ in range(6)][-2:] == [
-        "wrong_phrase",
-        "locked",
+def ways_in(store):
+    """Each gives the reason for one try at ada's phrase."""
+
+    def listen(sound):
+        (event,) = pocketsv.Listener(store, RATE).feed(in_turn([sound]))
+        return event.decision.reason
+
+    return [
+        lambda sound: store.verify("ada", sound, RATE).reason,
+        lambda sound: store.identify(sound, RATE).reason,
+        listen,
     ]
-    assert store.verify("bo", examples.OWNER_AGAIN)
+
+
+def enrol_bo(store):
+    store.enroll("bo", [afresh(examples.WRONG_PHRASE, n) for n in range(1, 4)], RATE)
+
+
+@pytest.mark.parametrize("company", [False, True])
+def test_switching_commands_buys_no_tries_and_a_lock_holds_for_all(store, clock, company):
+    if company:
+        enrol_bo(store)
+    ways = ways_in(store)
+    assert "locked" not in [ways[n % 3](stranger(n)) for n in range(5)]
+    assert [way(samples(examples.OWNER)) for way in ways] == ["locked"] * 3
+    clock["age"] += 30
+    assert store.verify("ada", examples.OWNER)
+
+
+def test_one_persons_lock_keeps_nobody_else_out_and_is_not_theirs_to_clear(store, clock):
+    enrol_bo(store)
+    fail(store, 5)
+    for number in range(6):
+        decision = store.identify(afresh(examples.OWNER, number), RATE)
+        assert (decision.reason, decision.score, decision.retry_after) == ("locked", -999, 30)
+    assert store.identify(afresh(examples.WRONG_PHRASE, 7), RATE).name == "bo"
+    assert (store.retry_after("ada"), store.retry_after()) == (30, 0)
+
+
+def test_an_accept_takes_back_that_persons_misses_from_the_others(store, clock):
+    enrol_bo(store)
+    for number in range(3):
+        assert not any(store.identify(stranger(2 * number + n), RATE) for n in (0, 1))
+        assert store.identify(afresh(examples.OWNER, number), RATE)
+    assert store.retry_after("bo") == 0
+
+
+def test_list_doctor_and_history_show_a_lock_and_its_refusals(store):
+    for number in range(7):
+        store.identify(stranger(number), RATE)
+    for command in (["list"], ["doctor", "--no-microphone"], ["history", "ada"]):
+        assert re.search(r"locked for \d+ s; 6 refused", run(*command).stdout)
+    reasons = [attempt.reason for attempt in store.history("ada")]
+    assert (len(reasons), reasons.count("locked")) == (6, 1)
     assert "try again in" in run("verify", "ada", examples.OWNER).stdout
-    assert run("unlock").returncode == 0
+    assert run("unlock", "ada").returncode == 0
     assert store.retry_after() == store.retry_after("ada") == 0
 
 
@@ -83,7 +129,7 @@ def test_parallel_processes_get_five_tries_between_them(store):
 def test_a_kill_in_mid_attempt_counts(store):
     for _ in range(5):
         if (child := os.fork()) == 0:
-            scoring.judge = lambda *_: os.kill(os.getpid(), signal.SIGKILL)
+            household.identify = lambda *_: os.kill(os.getpid(), signal.SIGKILL)
             try:
                 store.verify("ada", examples.IMPOSTOR)
             finally:
@@ -93,8 +139,10 @@ def test_a_kill_in_mid_attempt_counts(store):
 
 
 def test_someone_removed_in_mid_attempt_is_not_accepted(store, monkeypatch):
-    judge = scoring.judge
-    monkeypatch.setattr(scoring, "judge", lambda *given: (store.remove("ada"), judge(*given))[1])
+    identify = household.identify
+    monkeypatch.setattr(
+        household, "identify", lambda *given: (store.remove("ada"), identify(*given))[1]
+    )
     assert not store.verify("ada", examples.OWNER)
 
 
@@ -104,11 +152,11 @@ def test_history_is_bounded_and_tells_of_drift(store, monkeypatch):
         store.verify("ada", afresh(examples.OWNER, number), RATE)
     assert len(store.history(limit=99)) == 12
     assert "drifted" not in run("history").stdout
-    with store.database.writing() as connection:
+    with store.database.writing() as repository:
         for _ in range(6):
-            history.add(
-                connection, "ada", "verify", pocketsv.Decision(pocketsv.Reason.ACCEPTED, 1.1, 1.0)
-            )
+            reason = pocketsv.Reason.ACCEPTED
+            narrow = pocketsv.Attempt(time.time(), "ada", "default", "verify", reason, 1.1, 1.0)
+            repository.history.add(narrow)
     assert "enroll --add -- ada" in run("history").stdout
     store.enroll("ada", [examples.OWNER_AGAIN], add=True)
     assert "drifted" not in run("history").stdout

@@ -20,6 +20,7 @@ def test_takes_and_attempts_played_through_a_room_are_replays(store):
     assert store.verify("ada", examples.IMPOSTOR).reason == "wrong_voice"
     for path in (examples.TAKES[2], examples.OWNER, examples.IMPOSTOR):
         assert store.verify("ada", played_back(path), RATE).reason == "replay"
+    store.unlock()
     assert store.identify(samples(examples.OWNER, 44100), 44100).reason == "replay"
     assert store.verify("ada", examples.OWNER_AGAIN)
 

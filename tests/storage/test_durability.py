@@ -14,8 +14,10 @@ from pathlib import Path
 import pytest
 
 import pocketsv
+from pocketsv.service import voiceprints
 from pocketsv.shipped import examples
 from pocketsv.storage import volatile
+from pocketsv.storage.names import Key
 from tests.helpers import COMMAND, RATE, afresh, need, refusal, run
 
 
@@ -29,9 +31,9 @@ def test_hundreds_of_kills_lose_nothing(store, voiceprint, tmp_path):
         if (child := os.fork()) == 0:
             try:
                 while True:
-                    with store.database.writing() as connection:
+                    with store.database.writing() as repository:
                         for name in ("bo", "cy"):
-                            store.roster.save(connection, name, rng.choice(versions))
+                            voiceprints.save(repository, Key(name), rng.choice(versions))
                     store.verify("bo", examples.IMPOSTOR)
                     store.remove("cy")
                     store.unlock()
@@ -111,10 +113,8 @@ def test_a_removed_person_is_nowhere_in_the_files(store):
     person = store.enroll("Zebediah", [afresh(path, 9) for path in examples.TAKES], RATE)
     for number in range(8):
         store.verify("Zebediah", afresh(examples.OWNER, number), RATE)
-    with store.database.reading() as connection:
-        sketches = [
-            s for (s,) in connection.execute("SELECT sketch FROM sketches WHERE name = 'Zebediah'")
-        ]
+    with store.database.reading() as repository:
+        sketches = [entry.sketch for entry in repository.replay_memory.of(Key("Zebediah"))]
     traces = [
         b"Zebediah",
         person.to_bytes(takes=False)[-400:-380],
@@ -135,7 +135,7 @@ def test_a_removed_person_is_nowhere_in_the_files(store):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ("PRAGMA user_version=2", "newer pocketsv"),
+        ("PRAGMA user_version=3", "newer pocketsv"),
         ("CREATE TRIGGER t AFTER INSERT ON failures BEGIN DELETE FROM failures; END", "damaged"),
         ("DROP TABLE sketches", "damaged"),
         (

@@ -10,6 +10,7 @@ import pocketsv
 from pocketsv import container, limits
 from pocketsv.features import encoder
 from pocketsv.shipped import examples
+from pocketsv.storage.names import Key
 from tests.helpers import RATE, afresh
 
 DATA = Path(__file__).parents[1] / "data/format-1"
@@ -28,8 +29,8 @@ def test_format_1_opens_whole_and_verifies(source):
         ("Zoë", "siohan", 3),
         ("ada", "pocket", 3),
     ]
-    for name in ("ada", "Zoë"):
-        assert store.verify(name, examples.OWNER)
+    for number, name in enumerate(("ada", "Zoë")):
+        assert store.verify(name, afresh(examples.OWNER, number), RATE)
         assert not store.verify(name, examples.WRONG_PHRASE)
 
 
@@ -45,8 +46,8 @@ def test_a_voiceprint_is_rebuilt_from_its_takes_when_the_model_changes(
     upgraded = pocketsv.Store()
 
     def stored_model():
-        with upgraded.database.reading() as connection:
-            return connection.execute("SELECT model FROM voiceprints").fetchone()[0]
+        with upgraded.database.reading() as repository:
+            return repository.voiceprints.model(Key("ada"))
 
     assert upgraded.score("ada", examples.OWNER).terms
     assert b"another" not in stored_model()
@@ -87,7 +88,7 @@ def test_import_takes_everyone_or_nobody_and_overwrites_only_when_told(store, tm
 def test_newer_foreign_and_oversized_exports_are_named(tmp_path):
     whole, path = (DATA / "people.pocketsv").read_bytes(), tmp_path / "in"
     for cause, data in {
-        "newer pocketsv": whole[:8] + b"\2" + whole[9:],
+        "newer pocketsv": whole[:8] + b"\3" + whole[9:],
         "not a pocketsv export": b"\x80\4pickle",
         "checksum": whole[:-1],
     }.items():

@@ -12,7 +12,7 @@ import soundfile
 import pocketsv
 from pocketsv.arrays import Floats
 from pocketsv.audio.sound import Sound
-from pocketsv.engine import scoring
+from pocketsv.engine.household import identify, members_of
 from tools import conditions, corpora
 from tools.benchmarks import peers
 from tools.benchmarks.timing import Job, command, interleaved, milliseconds
@@ -51,7 +51,8 @@ def warm(others: Sequence[peers.Peer]) -> Iterator[Row]:
 
     jobs = {p.name: on_tests(partial(peer_verify, p, list(map(p.analyse, takes)))) for p in others}
     jobs["verify"] = on_tests(lambda audio: pocketsv.verify(voiceprint, audio, RATE))
-    jobs["identify"] = on_tests(lambda audio: scoring.judge(household, Sound(audio, RATE), 0.02))
+    members = members_of(household)
+    jobs["identify"] = on_tests(lambda audio: identify(members, Sound(audio, RATE), 0.02))
     jobs["enroll"] = lambda: pocketsv.enroll(takes, RATE)
     jobs["CAM++ five"] = lambda: list(map(others[0].analyse, takes))
     time = interleaved(jobs, rounds=15, burst=5, warm_up=5)

@@ -10,6 +10,8 @@ REPORTS = {
     "robustness": robustness.write,
     "households": door.write_households,
     "guards": door.write_guards,
+    "replays": door.write_replays,
+    "lockout": listening.write_lockout,
     "listening": listening.write,
 }
 parser = ArgumentParser(

@@ -1,20 +1,22 @@
 """Households and the guards."""
 
 from collections.abc import Sequence
-from itertools import combinations
 
 import numpy as np
-from scipy.signal import correlate
+from scipy.signal import correlate, resample_poly
 
-from pocketsv import limits
 from pocketsv.audio.sound import Sound
-from pocketsv.engine import analysis, scoring
+from pocketsv.engine import analysis, household
 from pocketsv.evaluation.manifest import Row
 from pocketsv.evaluation.trials import Trial
-from pocketsv.guards import replay, sketches
+from pocketsv.guards import replay
+from pocketsv.storage.replay_memory import ACCEPTED
 from tools import conditions, corpora
 from tools.reports.pages import percent, write_table
 from tools.reports.pocket import accepted, is_impostor, natural
+
+_PEOPLE = 4
+_MOST_TESTS = 400
 
 
 def write_households() -> None:
@@ -26,18 +28,15 @@ def write_households() -> None:
 
 
 def write_guards() -> None:
-    table = [
-        ["Set, %", "Impostors in within five tries", "Replays caught", "New takes called replays"]
-    ]
-    for name in corpora.SETS:
-        table.append(
-            [
-                f"`{name}`",
-                percent(_within_five(natural(name).trials)),
-                *map(percent, replays(name)),
-            ]
-        )
+    table = [["Set", "Impostors in within five tries, %"]]
+    table += [[f"`{name}`", percent(_within_five(natural(name).trials))] for name in corpora.SETS]
     write_table("security.md", "guards", table)
+
+
+def write_replays() -> None:
+    heads = ["Caught through a room", "At another speed", "Both", "New takes called replays"]
+    rows = [[f"`{name}`", *map(percent, replays(name))] for name in corpora.SETS]
+    write_table("security.md", "replays", [["Set, %", *heads], *rows])
 
 
 def households(name: str, size: int) -> tuple[float, float]:
@@ -45,25 +44,23 @@ def households(name: str, size: int) -> tuple[float, float]:
     rng, run = np.random.default_rng(0), natural(name)
     tests = [row for row in conditions.clean(corpora.passwords(name)) if not row.enrols]
     enrolled = {owner: made for owner, made in run.voiceprints.items() if made}
-    heard = {row: analysis.analyse(run.recipe, corpora.load(row)) for row in tests}
+    analyses = {row: analysis.analyse(run.recipe, corpora.load(row)) for row in tests}
     missed, let_in = [], []
     for first in rng.choice(len(enrolled), 60):
         like = list(enrolled)[first]
         peers = [
             owner for owner in enrolled if (owner.phrase, owner.sex) == (like.phrase, like.sex)
         ]
-        household = {
-            peers[n].speaker: enrolled[peers[n]] for n in rng.choice(len(peers), size, False)
-        }
+        people = {peers[n].speaker: enrolled[peers[n]] for n in rng.choice(len(peers), size, False)}
         rows = [row for row in tests if (row.phrase, row.sex) == (like.phrase, like.sex)]
-        strangers = [row for row in rows if row.speaker not in household]
-        for row in [r for r in rows if r.speaker in household][:20] + [
+        strangers = [row for row in rows if row.speaker not in people]
+        for row in [r for r in rows if r.speaker in people][:20] + [
             strangers[n] for n in rng.choice(len(strangers), 40)
         ]:
-            decision = scoring.judge(
-                household, heard[row].sound, 0.02, {"pocket": heard[row]}
+            decision = household.identify(
+                household.members_of(people), analyses[row].sound, 0.02, {"pocket": analyses[row]}
             ).decision
-            if row.speaker in household:
+            if row.speaker in people:
                 missed.append(decision.name != row.speaker)
             else:
                 let_in.append(decision.accepted)
@@ -78,30 +75,50 @@ def _within_five(trials: Sequence[Trial]) -> float:
     return float(np.mean([accepted(five) > 0 for five in tries.values()]))
 
 
-def replays(name: str) -> tuple[float, float]:
-    """`moved-N` is a replay of `test-N`. A full memory is more takes than anyone recorded, so the
-    chance of a false alarm is compounded from that of each pair of one speaker's takes.
+def replays(name: str) -> tuple[float, float, float, float]:
+    """The memory holds every recording of four people who share a phrase. `moved-N` is a replay
+    of `test-N`. A full memory is more than anyone recorded, so false alarms are compounded to it.
     """
-    phrases: dict[tuple[str, str], dict[tuple[bool, str, int], Sound]] = {}
-    for row in corpora.passwords(name):
-        sound, key = corpora.load(row), (row.enrols, row.condition, corpora.take_number(row))
-        phrases.setdefault((row.speaker, row.phrase), {})[key] = sound.between(
-            *conditions.phrase_ms(sound)
-        )
-    caught, alarms = [], []
-    for own in (own for own in phrases.values() if (True, "clean", 1) in own):
-        marks = {key: sketches.sketch(sound) for key, sound in own.items()}
-        caught += [_alike(marks[False, "moved", n], marks[False, "clean", n]) for n in range(1, 6)]
-        alarms += [
-            _alike(marks[one], marks[other]) and not _is_same_recording(own[one], own[other])
-            for one, other in combinations([key for key in own if key[1] == "clean"], 2)
+    rng, rows = np.random.default_rng(0), corpora.passwords(name)
+    enrolled = {(row.speaker, row.phrase) for row in rows if row.enrols}
+    rows = [row for row in rows if (row.speaker, row.phrase) in enrolled]
+    moved = {_take_of(row): row for row in rows if row.condition == "moved"}
+    clean = conditions.clean(rows)
+    traces = {row: _trace(corpora.load(row)) for row in clean}
+    entries = {row: trace.as_entry(ACCEPTED) for row, trace in traces.items()}
+    tests, outcomes, sizes = [row for row in clean if not row.enrols], [], []
+    for test in (tests[n] for n in rng.permutation(len(tests))[:_MOST_TESTS]):
+        peers = [row for row in clean if row.phrase == test.phrase]
+        speakers = sorted({row.speaker for row in peers} - {test.speaker})
+        housemates = rng.choice(speakers, _PEOPLE - 1, replace=False)
+        others = [entries[row] for row in peers if row.speaker in housemates]
+        own_rows = [row for row in peers if row.speaker == test.speaker]
+        own = [entries[row] for row in own_rows]
+        played = corpora.load(moved[_take_of(test)])
+        per_mille = 1000 + int(rng.choice((-1, 1)) * rng.integers(1, 31))
+        copies = (played, _at_speed(corpora.load(test), per_mille), _at_speed(played, per_mille))
+        caught = [replay.is_copy(_trace(copy), own, own + others) for copy in copies]
+        earlier = [
+            entries[row]
+            for row in own_rows
+            if not _is_same_recording(traces[row].phrase, traces[test].phrase)
         ]
-    memory = limits.KEPT_TAKES + replay.KEPT["accepted"] + replay.KEPT["refused"]
-    return float(np.mean(caught)), float(1 - (1 - np.mean(alarms)) ** memory)
+        outcomes.append([*caught, replay.is_copy(traces[test], earlier, earlier + others)])
+        sizes.append(len(earlier))
+    room, speed, both, alarms = np.mean(outcomes, axis=0).tolist()
+    return room, speed, both, 1 - (1 - alarms) ** (replay.USUAL_ENTRIES / float(np.mean(sizes)))
 
 
-def _alike(new: bytes, known: bytes) -> bool:
-    return sketches.likeness(new, [known]) > sketches.REPLAY_LIKENESS
+def _take_of(row: Row) -> tuple[str, str, int]:
+    return row.speaker, row.phrase, corpora.take_number(row)
+
+
+def _trace(sound: Sound) -> replay.Trace:
+    return replay.trace_of(sound.between(*conditions.phrase_ms(sound)), sound)
+
+
+def _at_speed(sound: Sound, per_mille: int) -> Sound:
+    return Sound(resample_poly(sound.samples, 1000, per_mille).astype(np.float32), sound.rate)
 
 
 def _is_same_recording(one: Sound, other: Sound) -> bool:

@@ -1,21 +1,25 @@
 """Listening: the owners whom it finds, and what other sound does to it."""
 
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from itertools import cycle
 
 import numpy as np
 from scipy.stats import chi2
 
 import pocketsv
-from pocketsv.arrays import Floats, Ints
+from pocketsv.arrays import Floats
 from pocketsv.audio import files
 from pocketsv.audio.sound import Sound
 from pocketsv.engine import scoring
 from pocketsv.engine.voiceprint import Voiceprint
 from pocketsv.evaluation import manifest
-from pocketsv.recipes import phrase_spotting
-from pocketsv.recipes.pocket import Pocket
+from pocketsv.features.speech import Span
+from pocketsv.guards import lockout
+from pocketsv.recipes.base import PasswordRecipe
+from pocketsv.service import voiceprints
+from pocketsv.storage.names import Key
 from tools import conditions, corpora
 from tools.reports import robustness
 from tools.reports.pages import percent, write_table
@@ -23,20 +27,95 @@ from tools.reports.pocket import natural
 from tools.training.corpus import RATE
 
 _WINDOW_FRAMES, _OVERLAP_FRAMES = 400, 100
+_PEOPLE = 4
+_HOUSEHOLDS, _STRANGERS = 8, 10  # of each set; for each voiceprint
+_DAYS = 2000
 
 
 def write() -> None:
     write_table("accuracy.md", "listening", [["Listening", ""], *_owners(), *_chance_openings()])
 
 
-def _events(household: Mapping[str, Voiceprint], audio: Floats) -> list[pocketsv.Event]:
+def write_lockout() -> None:
+    """Strangers are of the owner's sex where that is known. The talk is `free-speech/`."""
+    talk = _joined([row.path for row in manifest.read(corpora.ROOT / "free-speech/manifest.csv")])
+    heads = ["Strangers' right phrases counted, %", "Failures an hour of other talk"]
+    table = [["Set", *heads, "Locks a day"]]
+    for name in corpora.SETS:
+        rows = conditions.clean(corpora.passwords(name))
+        enrolled = _enrol_some(rows, _HOUSEHOLDS * _PEOPLE)
+        counted = [count for pair in enrolled.items() for count in _counted(*pair, rows)]
+        events, hours = _overheard(list(enrolled.values()), talk)
+        hourly = len(events) / hours
+        cells = [f"{hourly:.2f} ({len(events)} in {hours:.1f} h)", f"{_daily_locks(hourly):.2f}"]
+        table.append([f"`{name}`", f"{percent(float(np.mean(counted)))} of {len(counted)}", *cells])
+    write_table("security.md", "lockout", table)
+
+
+def _enrol_some(rows: Sequence[manifest.Row], count: int) -> dict[manifest.Row, Voiceprint]:
+    """Each under its first take. One that enrolment refuses would not be listened for."""
+    takes: dict[tuple[str, str], list[manifest.Row]] = {}
+    for row in (row for row in rows if row.enrols):
+        takes.setdefault((row.speaker, row.phrase), []).append(row)
+    owners, enrolled = list(takes.values()), {}
+    for own in (owners[n] for n in np.random.default_rng(0).permutation(len(owners))):
+        with suppress(pocketsv.TakeError):
+            enrolled[own[0]] = pocketsv.enroll(map(corpora.load, own))
+        if len(enrolled) == count:
+            break
+    return enrolled
+
+
+def _counted(owner: manifest.Row, made: Voiceprint, rows: Sequence[manifest.Row]) -> list[bool]:
+    tries = [
+        row
+        for row in rows
+        if (row.phrase, row.sex) == (owner.phrase, owner.sex) and row.speaker != owner.speaker
+    ]
+    rng, counted = np.random.default_rng(list(owner.speaker.encode())), []
+    with _store_of({"owner": made}) as store:
+        for number in rng.choice(len(tries), _STRANGERS, replace=False):
+            sound = robustness.surrounded(corpora.load(tries[number]), 1)
+            counted.append(bool(_listen(store, sound.samples)))
+            store.unlock()
+    return counted
+
+
+def _daily_locks(failures_an_hour: float) -> float:
+    """Under the lockout rule, with failures at random times and nobody getting in to clear them."""
+    rng = np.random.default_rng(0)
+    times = rng.uniform(0, _DAYS * 86400, round(failures_an_hour * 24 * _DAYS))
+    failures: list[float] = []
+    locks = 0
+    for now in sorted(times.tolist()):
+        if not lockout.wait_after(failures, now):
+            failures = [at for at in failures if at > now - lockout.FADE_SECONDS] + [now]
+            locks += lockout.wait_after(failures, now) > 0
+    return locks / _DAYS
+
+
+@contextmanager
+def _store_of(household: Mapping[str, Voiceprint]) -> Iterator[pocketsv.Store]:
     with tempfile.TemporaryDirectory() as folder:
         store = pocketsv.Store(folder)
-        with store.database.writing(create=True) as connection:
+        with store.database.writing(create=True) as repository:
             for name, made in household.items():
-                store.roster.save(connection, name, made)
-        listener = pocketsv.Listener(store, RATE)
-        return listener.feed(audio) + listener.finish()
+                voiceprints.save(repository, Key(name), made)
+        yield store
+
+
+def _listen(store: pocketsv.Store, audio: Floats) -> list[pocketsv.Event]:
+    listener = pocketsv.Listener(store, RATE)
+    return listener.feed(audio) + listener.finish()
+
+
+def _events(household: Mapping[str, Voiceprint], audio: Floats) -> list[pocketsv.Event]:
+    with _store_of(household) as store:
+        return _listen(store, audio)
+
+
+def _joined(paths: Sequence[str]) -> Sound:
+    return Sound(np.concatenate([files.read(path).samples for path in paths]), RATE)
 
 
 def _owners() -> Iterator[list[str]]:
@@ -81,15 +160,12 @@ def _chance_openings() -> Iterator[list[str]]:
     hours = 0.0
     for name in corpora.SETS:
         others = [r.path for s in corpora.SETS if s != name for r in corpora.passwords(s)]
-        paths = [*talk, *map(str, corpora.noises()), *others]
-        sound = Sound(np.concatenate([files.read(path).samples for path in paths]), RATE)
         everyone = [made for made in natural(name).voiceprints.values() if made]
-        order = np.random.default_rng(0).permutation(len(everyone) // 4 * 4).reshape(-1, 4)
-        for suspects in _suspect_stretches(everyone, order, sound):
-            events = _events(*suspects)
-            opened += sum(event.decision.accepted for event in events)
-            counted += sum(not event.decision.accepted for event in events)
-        hours += len(order) * sound.seconds / 3600
+        sound = _joined([*talk, *map(str, corpora.noises()), *others])
+        events, own_hours = _overheard(everyone, sound)
+        opened += sum(event.decision.accepted for event in events)
+        counted += sum(not event.decision.accepted for event in events)
+        hours += own_hours
     bound = chi2.ppf(0.95, 2 * opened + 2) / 2 / hours * 100
     yield [
         "Openings by other speech and noise, for a household of four",
@@ -98,15 +174,24 @@ def _chance_openings() -> Iterator[list[str]]:
     yield ["Failures charged by that audio", f"{counted / hours:.2f} an hour"]
 
 
-def _suspect_stretches(
-    everyone: list[Voiceprint], households: Ints, sound: Sound
-) -> Iterator[tuple[dict[str, Voiceprint], Floats]]:
-    """A real listener hears each stretch in which a phrase might be spotted, to save hours."""
-    rows = Pocket().front_end(RATE).feed(sound.samples, last=True)
-    for members in households:
-        models, heard_ms = [everyone[n].model.phrase for n in members], 0
-        for at in range(0, len(rows), _WINDOW_FRAMES - _OVERLAP_FRAMES):
-            if phrase_spotting.best_fit(models, rows[at : at + _WINDOW_FRAMES]):
-                start, stop = (Pocket.frame_ms * f for f in (at, at + _WINDOW_FRAMES))
-                stretch = sound.between(max(start - 1000, heard_ms), heard_ms := stop + 500)
-                yield {str(n): everyone[n] for n in members}, stretch.samples
+def _overheard(everyone: list[Voiceprint], sound: Sound) -> tuple[list[pocketsv.Event], float]:
+    """The events of random households that each hear `sound`, and the hours that they heard.
+
+    To save time, a real listener hears only the stretches in which a phrase might be spotted.
+    """
+    recipe, events = everyone[0].recipe, []
+    assert isinstance(recipe, PasswordRecipe)
+    rows = recipe.frames_of(sound)
+    order = np.random.default_rng(0).permutation(len(everyone) // _PEOPLE * _PEOPLE)
+    for members in order.reshape(-1, _PEOPLE):
+        models, heard_ms = [everyone[n].model for n in members], 0
+        with _store_of({str(n): everyone[n] for n in members}) as store:
+            for at in range(0, len(rows) - _OVERLAP_FRAMES, _WINDOW_FRAMES - _OVERLAP_FRAMES):
+                window = rows[at : at + _WINDOW_FRAMES]
+                if recipe.spot(models, window, Span(0, len(window))):
+                    start, stop = (recipe.frame_ms * f for f in (at, at + _WINDOW_FRAMES))
+                    stretch = sound.between(max(start - 1000, heard_ms), heard_ms := stop + 500)
+                    if found := _listen(store, stretch.samples):
+                        events += found
+                        store.unlock()
+    return events, len(order) // _PEOPLE * sound.seconds / 3600
