@@ -1,8 +1,9 @@
 from argparse import ArgumentParser, Namespace
 
-from pocketsv.cli import listen_options
+from pocketsv.cli import listen_options, serve_options
 from pocketsv.device import deploy
 from pocketsv.errors import UsageError
+from pocketsv.server.addresses import Broker
 from pocketsv.service.store import Store
 
 
@@ -26,12 +27,34 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--listen-for", action="append", default=[], metavar="NAME", help="by default, everyone"
     )
     listen_options.add(parser)
+    parser.add_argument(
+        "--serve", action="store_true", help="the service runs `serve` in place of `listen`"
+    )
+    serve_options.add(parser)
+
+
+def _service_command(args: Namespace) -> list[str] | None:
+    listening, serving = listen_options.to_arguments(args), serve_options.to_arguments(args)
+    if not args.service:
+        if listening or serving or args.serve or args.listen_for:
+            raise UsageError("options for `listen` and `serve` need --service")
+        return None
+    if args.mqtt is not None:
+        Broker.parse(args.mqtt)
+    if not args.serve:
+        if serving:
+            raise UsageError(f"{serving[0].partition('=')[0]} is an option of `serve`: add --serve")
+        return ["listen", *listening, *["--"] * bool(args.listen_for), *args.listen_for]
+    if args.listen_for or any(word.startswith(("--device", "--armed")) for word in listening):
+        raise UsageError(
+            "`serve` has no microphone: leave out --listen-for, --device and --armed-*"
+        )
+    serve_options.check(args)
+    return ["serve", *listening, *serving]
 
 
 def run(args: Namespace) -> int:
-    listen = listen_options.to_arguments(args) + ["--"] * bool(args.listen_for) + args.listen_for
-    if listen and not args.service:
-        raise UsageError("options for `listen` need --service")
+    command = _service_command(args)
     if args.rollback and (args.service or args.people):
         raise UsageError("--rollback goes alone: leave out --service and --with")
     target = deploy.Target(args.address, args.ssh_option)
@@ -46,5 +69,5 @@ def run(args: Namespace) -> int:
         f" {profile.name}",
         flush=True,
     )
-    target.install(board, profile, export, args.replace, listen if args.service else None)
+    target.install(board, profile, export, args.replace, command)
     return 0

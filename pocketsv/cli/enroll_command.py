@@ -24,6 +24,12 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--free-speech", action="store_true", help="30 s of any speech: not for locks"
     )
+    parser.add_argument(
+        "--wake", action="store_true", help="a wake phrase for `serve`: it never lets anyone in"
+    )
+    parser.add_argument(
+        "--via-server", action="store_true", help="record from a satellite of the running `serve`"
+    )
     for add in (options.add_device, options.add_timeout, options.add_volatile, options.add_recipe):
         add(parser)
 
@@ -35,6 +41,7 @@ def run(args: Namespace) -> int:
         "add": args.add,
         "replace": args.replace,
         "free_speech": args.free_speech,
+        "wake": args.wake,
     }
     recipe = args.recipe
     if chosen := options.recipe_options(args):
@@ -44,12 +51,18 @@ def run(args: Namespace) -> int:
             )
         recipe = registry.choose(recipe or store.default_recipe(), args.free_speech, **chosen)
     takes = args.files
-    if not takes:
+    if args.via_server:
+        if takes or args.device:
+            raise UsageError("--via-server records from a satellite: leave out files and --device")
+        from pocketsv.cli import via_server
+
+        takes = via_server.takes(args, store, store.prepare(args.name, recipe, **how))
+    elif not takes:
         from pocketsv.cli import guided
 
         takes = guided.takes(args, store, store.prepare(args.name, recipe, **how))
     made = store.enroll(args.name, takes, recipe=recipe, **how)
-    who = output.with_label(args.name, args.phrase)
+    who = output.with_label(args.name, args.phrase) + ", to wake" * args.wake
     print(f"enrolled: {who} ({len(made.recordings)} takes, recipe {made.recipe.name})")
     if not made.free_speech and made.phrase_seconds < _SHORT_SECONDS:
         output.note(

@@ -1,11 +1,11 @@
 """A guided enrolment at the microphone."""
 
 from argparse import Namespace
+from collections.abc import Callable
 
 from pocketsv import limits
-from pocketsv.audio.microphone import Microphone
 from pocketsv.audio.sound import Sound
-from pocketsv.audio.source import OverflowedError
+from pocketsv.audio.source import OverflowedError, Source
 from pocketsv.cli import live, output
 from pocketsv.engine.enrolment import Enrolment
 from pocketsv.errors import MicrophoneError, TakeError
@@ -17,39 +17,40 @@ _MOST_FAILURES_IN_A_ROW, _MOST_FAILURES = 3, 10
 
 
 def takes(args: Namespace, store: Store, enrolment: Enrolment) -> list[Sound]:
-    """Asks until every take is good, so that `enrolment`'s checks will pass on them."""
-    wanted = _ADDED_TAKES if enrolment.earlier else limits.GUIDED_TAKES
-    if enrolment.recipe.free_speech:
-        wanted = _FREE_SPEECH_TAKES
     enrolment.recipe.identity()  # loads the model now, while no audio can be lost
-    kept: list[Sound] = []
-    failures = in_a_row = 0
     with live.microphone(args, store) as microphone:
         output.note(f"Recording from {microphone.device.name}.")
-        while len(kept) < wanted:
-            try:
-                sound = _record(
-                    microphone, enrolment, args.timeout, f"Take {len(kept) + 1} of {wanted}"
-                )
-                enrolment.add(sound)
-                kept.append(sound)
-                in_a_row = 0
-                if len(kept) == wanted and (odd := enrolment.odd_take()):
-                    enrolment.discard(odd.index)
-                    del kept[odd.index]
-                    raise odd
-            except (TakeError, OverflowedError) as error:
-                failures, in_a_row = failures + 1, in_a_row + 1
-                if in_a_row == _MOST_FAILURES_IN_A_ROW or failures == _MOST_FAILURES:
-                    raise MicrophoneError(
-                        f"nothing was enrolled, since {error} (or run `pocketsv doctor`)"
-                    ) from error
-                output.note(f"Once more, since {error}.")
-    return kept
+        return takes_from(microphone, enrolment, args.timeout)
 
 
-def _record(microphone: Microphone, enrolment: Enrolment, timeout: float, take: str) -> Sound:
+def takes_from(source: Source, enrolment: Enrolment, timeout: float) -> list[Sound]:
     if enrolment.recipe.free_speech:
-        prompt = f"{take}: talk about anything for {_FREE_SPEECH_SECONDS} s."
-        return live.take_for(microphone, _FREE_SPEECH_SECONDS, prompt)
-    return live.take(microphone, enrolment.recipe, timeout, f"{take}: say your phrase.")
+        return gather(enrolment, lambda prompt: live.take_for(source, _FREE_SPEECH_SECONDS, prompt))
+    return gather(enrolment, lambda prompt: live.take(source, enrolment.recipe, timeout, prompt))
+
+
+def gather(enrolment: Enrolment, record: Callable[[str], Sound]) -> list[Sound]:
+    """Asks until every take is good, so that `enrolment`'s checks will pass on them."""
+    wanted, task = _ADDED_TAKES if enrolment.earlier else limits.GUIDED_TAKES, "say your phrase"
+    if enrolment.recipe.free_speech:
+        wanted, task = _FREE_SPEECH_TAKES, f"talk about anything for {_FREE_SPEECH_SECONDS} s"
+    kept: list[Sound] = []
+    failures = in_a_row = 0
+    while len(kept) < wanted:
+        try:
+            sound = record(f"Take {len(kept) + 1} of {wanted}: {task}.")
+            enrolment.add(sound)
+            kept.append(sound)
+            in_a_row = 0
+            if len(kept) == wanted and (odd := enrolment.odd_take()):
+                enrolment.discard(odd.index)
+                del kept[odd.index]
+                raise odd
+        except (TakeError, OverflowedError) as error:
+            failures, in_a_row = failures + 1, in_a_row + 1
+            if in_a_row == _MOST_FAILURES_IN_A_ROW or failures == _MOST_FAILURES:
+                raise MicrophoneError(
+                    f"nothing was enrolled, since {error} (or run `pocketsv doctor`)"
+                ) from error
+            output.note(f"Once more, since {error}.")
+    return kept

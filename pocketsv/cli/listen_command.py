@@ -8,8 +8,7 @@ from contextlib import ExitStack
 from pocketsv.arrays import Floats
 from pocketsv.audio import microphone, pipes
 from pocketsv.audio.source import OverflowedError, Source
-from pocketsv.cli import event_lines, listen_options, options, output
-from pocketsv.cli.announcer import Announcer
+from pocketsv.cli import announcer, event_lines, listen_options, options, output
 from pocketsv.errors import MicrophoneError, UsageError
 from pocketsv.service.listener import Listener
 from pocketsv.service.store import Store
@@ -50,7 +49,7 @@ class _Door:
         self._names = [name for name in args.names if name != "-"]
         if not self._store.members(self._store.select(self._names, args.phrase, args.any_phrase)):
             output.note("Nobody has such a phrase yet. An enrolment takes effect at once.")
-        self._announcer = Announcer(args.on_accept, args.on_event)
+        self._announcer = announcer.for_options(args, f"listen {self._store.path}")
         self._state = ""
 
     def follow_standard_input(self) -> None:

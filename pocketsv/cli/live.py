@@ -11,6 +11,7 @@ import numpy as np
 from pocketsv.arrays import Floats
 from pocketsv.audio.microphone import Microphone
 from pocketsv.audio.sound import Sound
+from pocketsv.audio.source import Source
 from pocketsv.cli import output
 from pocketsv.engine import recorder
 from pocketsv.recipes.base import Recipe
@@ -29,12 +30,12 @@ def microphone(args: Namespace, store: People) -> Iterator[Microphone]:
         yield opened
 
 
-def take(source: Microphone, recipe: Recipe[Any], timeout: float, prompt: str) -> Sound:
+def take(source: Source, recipe: Recipe[Any], timeout: float, prompt: str) -> Sound:
     with _metered(prompt) as meter:
         return recorder.unmuted(recorder.capture(source, recipe, timeout, meter))
 
 
-def take_for(source: Microphone, seconds: float, prompt: str) -> Sound:
+def take_for(source: Source, seconds: float, prompt: str) -> Sound:
     with _metered(prompt) as meter:
         return recorder.unmuted(recorder.capture_for(source, seconds, meter))
 

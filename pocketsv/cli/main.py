@@ -15,6 +15,7 @@ COMMANDS = {
     "verify": "is this that person saying their phrase?",
     "identify": "who of the enrolled is this?",
     "listen": "listen all the time, and print a JSON line for each event",
+    "serve": "be a wake word and a speaker filter for Home Assistant",
     "score": "show every term of the score, and decide nothing",
     "list": "show who is enrolled",
     "remove": "erase a person, or one of their phrases",

@@ -87,6 +87,15 @@ def recipe_options(args: Namespace) -> dict[str, Any]:
     }
 
 
+def spelt_out(args: Namespace, defaults: dict[str, Any]) -> list[str]:
+    """Each of those options that differs from its default, as it is typed."""
+    return [
+        f"--{name.replace('_', '-')}={getattr(args, name)}"
+        for name, default in defaults.items()
+        if getattr(args, name) != default
+    ]
+
+
 def seconds(text: str) -> float:
     if not 0 < (value := float(text)) <= 86400:
         raise ArgumentTypeError(f"{text} is not a number of seconds, over 0 and within a day")

@@ -50,14 +50,15 @@ class Target:
         profile: Profile,
         export: bytes,
         replace: bool,
-        listen: Sequence[str] | None,
+        command: Sequence[str] | None,
     ) -> None:
-        """`listen` holds the service's arguments, or is None to leave the service as it is."""
+        """`command` is what the service runs, or None to leave the service as it is."""
         archive = bundle.build(profile, board.python, [board.architecture])
+        unit = command and service.unit([f"--store={board.store}", *command[1:]], command[0])
         request = {
             "export": base64.b64encode(export).decode(),
             "replace": replace,
-            "unit": None if listen is None else service.unit([f"--store={board.store}", *listen]),
+            "unit": unit,
         }
         script = _INSTALL.format(size=len(archive), name=bundle.FOLDER)
         self._run(script, archive + json.dumps(request).encode())

@@ -1,4 +1,4 @@
-"""The systemd user unit that keeps `listen` running."""
+"""The systemd user unit that keeps `listen` or `serve` running."""
 
 from collections.abc import Sequence
 
@@ -8,7 +8,7 @@ Description=pocketsv voice-password listener
 StartLimitIntervalSec=0
 
 [Service]
-ExecStart=%h/.local/bin/pocketsv listen {arguments}
+ExecStart=%h/.local/bin/pocketsv {command} {arguments}
 Restart=always
 RestartSec=3
 SuccessExitStatus=143
@@ -18,8 +18,8 @@ WantedBy=default.target
 """
 
 
-def unit(arguments: Sequence[str]) -> str:
-    return _UNIT.format(arguments=" ".join(map(_quoted, arguments)))
+def unit(arguments: Sequence[str], command: str = "listen") -> str:
+    return _UNIT.format(command=command, arguments=" ".join(map(_quoted, arguments)))
 
 
 def _quoted(argument: str) -> str:

@@ -15,7 +15,7 @@ from pocketsv.engine.voiceprint import Voiceprint
 from pocketsv.errors import BudgetError, FormatError, UsageError
 from pocketsv.guards import replay
 from pocketsv.storage import names
-from pocketsv.storage.names import FREE_SPEECH, PASSWORD, Key
+from pocketsv.storage.names import FREE_SPEECH, PASSWORD, WAKE, Key
 from pocketsv.storage.replay_memory import Remembered
 
 _VERSION = 2
@@ -78,10 +78,10 @@ def _person(listed: Mapping[str, Any], parts: Iterator[bytes], path: object) -> 
     digests = np.frombuffer(next(parts), _DIGEST).tolist()
     voiceprints, memory = {}, {}
     for held in listed["voiceprints"]:
-        if held["kind"] not in (PASSWORD, FREE_SPEECH):
+        if held["kind"] not in (PASSWORD, FREE_SPEECH, WAKE):
             raise container.NewerFormat(f"kind {held['kind']!r:.40}")
         made = _voiceprint(next(parts), name, path)
-        key = names.key_for(name, held["label"] or None, made.free_speech)
+        key = names.key_for(name, held["label"] or None, made.free_speech, held["kind"] == WAKE)
         if key.kind != held["kind"] or key in voiceprints:
             raise ValueError("its labels do not match its voiceprints")
         voiceprints[key], memory[key] = made, _unpack_memory(next(parts))

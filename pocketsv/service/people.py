@@ -12,7 +12,7 @@ from pocketsv.service import trends
 from pocketsv.storage import names
 from pocketsv.storage.database import Database, default_folder
 from pocketsv.storage.history import Attempt
-from pocketsv.storage.names import FREE_SPEECH, PASSWORD, Key
+from pocketsv.storage.names import FREE_SPEECH, PASSWORD, WAKE, Key
 from pocketsv.storage.repository import Repository
 
 _log = logging.getLogger(__name__)
@@ -33,6 +33,7 @@ class Entry:
     refusals: int  # that were closest to the person, since their last accept
     suspended: bool
     suspended_from: float | None  # seconds since 1970, if a time was set
+    wake: bool  # a wake phrase, which lets nobody in
 
     def standing(self) -> str:
         """The person's suspension, lock and refusals in words. Empty when all is well."""
@@ -88,17 +89,21 @@ class People:
                     refusals=trends.refusals_since_accept(attempts),
                     suspended=suspension.is_in_force(since),
                     suspended_from=since or None,
+                    wake=key.kind == WAKE,
                 )
                 entries.append(entry)
         return entries
 
-    def remove(self, name: str, *, phrase: str | None = None, free_speech: bool = False) -> None:
+    def remove(
+        self, name: str, *, phrase: str | None = None, free_speech: bool = False, wake: bool = False
+    ) -> None:
         """Erase a person's voiceprints, takes, attempts and replay memory; or one voiceprint."""
         with self.database.writing() as repository:
-            if phrase is None and not free_speech:
+            if phrase is None and not (free_speech or wake):
                 repository.people.remove(self._known(repository, name))
             else:
-                repository.voiceprints.remove(self._enrolled(repository, name, phrase, free_speech))
+                key = self._enrolled(repository, name, phrase, free_speech, wake)
+                repository.voiceprints.remove(key)
         # Moving rows between pages can leave copies that secure_delete does not reach.
         self.database.compact()
         _log.info("removed a voiceprint or more of %r", name)
@@ -180,16 +185,22 @@ class People:
         return name
 
     def _enrolled(
-        self, repository: Repository, name: str, phrase: str | None, free_speech: bool = False
+        self,
+        repository: Repository,
+        name: str,
+        phrase: str | None,
+        free_speech: bool = False,
+        wake: bool = False,
     ) -> Key:
         """The key of a voiceprint that must exist. A name alone may mean their free speech."""
-        key = names.key_for(self._known(repository, name), phrase, free_speech)
+        key = names.key_for(self._known(repository, name), phrase, free_speech, wake)
         own = repository.voiceprints.find(key.name)
         if key in own:
             return key
-        if phrase is None and [other.kind for other in own] == [FREE_SPEECH]:
+        if phrase is None and not wake and [other.kind for other in own] == [FREE_SPEECH]:
             return own[0]
-        missing = "free speech" if free_speech else f"phrase labelled {key.label!r}"
+        kind = "wake phrase" if wake else "phrase"
+        missing = "free speech" if free_speech else f"{kind} labelled {key.label!r}"
         raise UnknownNameError(
             f"{key.name!r} has no {missing}: see `pocketsv list`, and choose with --phrase"
         )

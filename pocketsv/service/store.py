@@ -9,7 +9,7 @@ from pocketsv import cost, limits, private_files, profiles
 from pocketsv.audio import files
 from pocketsv.audio.files import Audio
 from pocketsv.decision import Decision
-from pocketsv.engine import confusion, scoring
+from pocketsv.engine import confusion, scoring, wake_word
 from pocketsv.engine.enrolment import Enrolment
 from pocketsv.engine.household import Member
 from pocketsv.engine.voiceprint import Voiceprint
@@ -22,12 +22,12 @@ from pocketsv.errors import (
 )
 from pocketsv.recipes import registry
 from pocketsv.recipes.base import Recipe
-from pocketsv.service import admission, transfer, voiceprints
+from pocketsv.service import admission, transfer, voiceprints, wake_phrases
 from pocketsv.service.attempts import Guard
 from pocketsv.service.people import People
 from pocketsv.service.selection import OneOrMore, Selection, listed, select
 from pocketsv.storage import volatile
-from pocketsv.storage.names import PASSWORD, Key, key_for
+from pocketsv.storage.names import PASSWORD, WAKE, Key, key_for
 from pocketsv.storage.repository import Repository
 
 _log = logging.getLogger(__name__)
@@ -73,29 +73,38 @@ class Store(People):
         add: bool = False,
         replace: bool = False,
         free_speech: bool = False,
+        wake: bool = False,
     ) -> Voiceprint:
         """Enrol one of `name`'s phrases, as `pocketsv.enroll` does, under the label `phrase`.
 
         `add` or `replace` if they have that label already. The label is no secret.
+        With `wake` it is a wake phrase for `serve`, which never lets anyone in.
         """
         with cost.counting() as work:
             enrolment = self.prepare(
-                name, recipe, phrase=phrase, add=add, replace=replace, free_speech=free_speech
+                name,
+                recipe,
+                phrase=phrase,
+                add=add,
+                replace=replace,
+                free_speech=free_speech,
+                wake=wake,
             )
             made = enrolment.complete(takes, sample_rate)
-        key, profile = key_for(name, phrase, made.free_speech), self.profile
+        key, profile = key_for(name, phrase, made.free_speech, wake), self.profile
         if profile:
             admission.check_voiceprint(profile, made, sum(work))
         with self.database.writing(create=True) as repository:
             if enrolment.earlier:
                 now = self._voiceprints.whole(
-                    repository, self._enrolled(repository, name, phrase, made.free_speech)
+                    repository, self._enrolled(repository, name, phrase, made.free_speech, wake)
                 )
                 if now.takes_to_bytes() != enrolment.earlier.takes_to_bytes():
                     raise StoreError(f"{key} was enrolled again meanwhile: add the takes once more")
             elif not replace:
                 _check_free(repository, key)
             self._check_distinct(repository, key, made)
+            wake_phrases.check_apart(repository, self._voiceprints, key, made)
             voiceprints.save(repository, key, made)
             if profile:
                 admission.check_store(profile, repository)
@@ -111,6 +120,7 @@ class Store(People):
         add: bool = False,
         replace: bool = False,
         free_speech: bool = False,
+        wake: bool = False,
     ) -> Enrolment:
         """Refuse now what `enroll` would refuse whatever the takes, before anyone has to speak."""
         if add and replace:
@@ -120,16 +130,21 @@ class Store(People):
         earlier = None
         with self.database.reading() as repository:
             if add:
-                key = self._enrolled(repository, name, phrase, asked.free_speech)
+                key = self._enrolled(repository, name, phrase, asked.free_speech, wake)
                 earlier = self._voiceprints.whole(repository, key)
             else:
-                key = key_for(name, phrase, asked.free_speech)
+                key = key_for(name, phrase, asked.free_speech, wake)
                 if not replace:
                     _check_free(repository, key)
             count = len({*repository.voiceprints.find(), key})
         chosen = earlier.recipe if earlier else asked
         if recipe and asked.name != chosen.name:
             raise UsageError(f"{key} was enrolled another way: replace the enrolment instead")
+        if wake and not wake_word.hears_any_voice(chosen):
+            raise UsageError(
+                f"the {chosen.name} recipe knows a phrase only in its owner's voice: for --wake,"
+                " use --recipe pocket"
+            )
         if profile := self.profile:
             admission.check_recipe(profile, chosen)
             admission.check_count(profile, count)
@@ -197,6 +212,11 @@ class Store(People):
         with self.database.reading() as repository:
             for name in sorted(selection.names):
                 own = repository.voiceprints.find(self._known(repository, name), PASSWORD)
+                if not own and repository.voiceprints.find(name, WAKE):
+                    raise UsageError(
+                        f"{name!r} has a wake phrase, which never lets anyone in, and no password:"
+                        " enrol one without --wake"
+                    )
                 if not own:
                     raise scoring.no_password(f"the voiceprint of {name!r}")
                 if not any(map(selection.wants, own)):
@@ -241,7 +261,7 @@ class Store(People):
         return tuple(person.name for person in people)
 
     def _check_distinct(self, repository: Repository, key: Key, made: Voiceprint) -> None:
-        if made.free_speech:
+        if key.kind != PASSWORD:
             return
         for other in repository.voiceprints.find(key.name, PASSWORD):
             if other != key and confusion.are_confusable(

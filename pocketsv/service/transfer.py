@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pocketsv.errors import NameTakenError, UnknownNameError
 from pocketsv.guards import suspension
 from pocketsv.profiles import Profile
-from pocketsv.service import admission, archive, voiceprints
+from pocketsv.service import admission, archive, voiceprints, wake_phrases
 from pocketsv.service.archive import Person
 from pocketsv.storage.database import Database
 from pocketsv.storage.repository import Repository
@@ -49,6 +49,9 @@ def take_in(
             if person.name in repository.people and not replace:
                 raise NameTakenError(f"{person.name!r} is already enrolled: use --replace")
             _overwrite(repository, person)
+        loader = voiceprints.Voiceprints(database)
+        for key, made in (pair for person in people for pair in person.voiceprints.items()):
+            wake_phrases.check_apart(repository, loader, key, made)
         if profile:
             admission.check_store(profile, repository)
 

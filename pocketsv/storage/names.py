@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pocketsv import limits
 from pocketsv.errors import UsageError
 
-PASSWORD, FREE_SPEECH = "password", "free_speech"
+PASSWORD, FREE_SPEECH, WAKE = "password", "free_speech", "wake"
 DEFAULT_LABEL = "default"
 
 
@@ -19,16 +19,21 @@ class Key:
     def __str__(self) -> str:
         if self.kind == FREE_SPEECH:
             return f"the free speech of {self.name!r}"
+        if self.kind == WAKE:
+            label = "" if self.label == DEFAULT_LABEL else f" {self.label!r}"
+            return f"the wake phrase{label} of {self.name!r}"
         if self.label == DEFAULT_LABEL:
             return f"the voiceprint of {self.name!r}"
         return f"the phrase {self.label!r} of {self.name!r}"
 
 
-def key_for(name: object, label: object = None, free_speech: bool = False) -> Key:
+def key_for(
+    name: object, label: object = None, free_speech: bool = False, wake: bool = False
+) -> Key:
     if not free_speech:
-        return Key(canonical(name), PASSWORD, canonical_label(label))
-    if label is not None:
-        raise UsageError("free speech has no phrase: leave out --phrase")
+        return Key(canonical(name), WAKE if wake else PASSWORD, canonical_label(label))
+    if label is not None or wake:
+        raise UsageError(f"free speech has no phrase: leave out --{'wake' if wake else 'phrase'}")
     return Key(canonical(name), FREE_SPEECH, "")
 
 

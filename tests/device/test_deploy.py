@@ -1,3 +1,4 @@
+import json
 import os
 import shlex
 import shutil
@@ -11,12 +12,14 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from wyoming.info import Describe
 
 from pocketsv import container, profiles, shipped
 from pocketsv.device import deploy, service
 from pocketsv.errors import DeployError
 from pocketsv.shipped import examples
 from tests.helpers import COMMAND, RATE, REPOSITORY, afresh, need, refusal, run, save
+from tools.serving import Printing, exchange
 
 STORE = ".local/share/pocketsv/store.sqlite3"
 
@@ -184,6 +187,28 @@ def test_what_is_missing_comes_with_its_sudo_line(board):
     pi.server.terminate()
     pi.server.wait()
     assert "ssh could not reach" in refusal("deploy", pi.address, *pi.options)
+
+
+def test_the_service_can_run_serve(board, small):
+    pi = board("armhf")
+    serving = ["--uri=tcp://0.0.0.0:10400", "--allow=192.0.2.9"]
+    for arguments, cause in (
+        (["--serve"], "need --service"),
+        (["--service", *serving], "add --serve"),
+        (["--service", "--serve", serving[0]], "--allow"),
+        (["--service", "--serve", "--device=USB"], "no microphone"),
+        (["--service", "--mqtt=mqtt://door:secret@127.0.0.1"], "--mqtt-credentials"),
+    ):
+        assert cause in refusal("deploy", pi.address, *pi.options, *arguments)
+    done = pi.deploy("--profile", small, "--service", "--serve", *serving)
+    assert done.returncode == 0, done.stderr
+    unit = (pi.home / ".config/systemd/user/pocketsv.service").read_text()
+    assert unit == service.unit([f"--store={(pi.home / STORE).parent}", *serving], "serve")
+
+    command = [pi.home / ".local/bin/pocketsv", "serve", "--uri=tcp://127.0.0.1:0"]
+    with Printing(command, env={"HOME": str(pi.home)}) as server:
+        uri = json.loads(server.line())["message"]
+        assert [answer.type for answer in exchange(uri, [Describe()])] == ["info"]
 
 
 def test_the_profile_comes_from_the_board():

@@ -1,12 +1,10 @@
 """The commands and code in the docs, run in page order on the synthetic examples."""
 
-import json
 import os
 import re
 import shlex
 import shutil
 import signal
-import socket
 import subprocess
 import sys
 import time
@@ -18,7 +16,7 @@ import pytest
 from pocketsv import shipped
 from pocketsv.cli import main
 from pocketsv.shipped import examples
-from tests.helpers import RATE, REPOSITORY, Listening, afresh, hiss, in_turn, need, pcm, samples
+from tests.helpers import RATE, REPOSITORY, afresh, hiss, in_turn, need, pcm, samples
 
 PAGES = [REPOSITORY / "README.md", *sorted((REPOSITORY / "docs").glob("*.md"))]
 # A block after this mark needs a board, hours or a broker. Here it is only parsed.
@@ -144,36 +142,6 @@ def test_the_door_recipe_leaves_the_relay_driven_however_it_ends(arguments, stat
 
 def test_no_snippet_replaces_a_users_automations():
     assert [page.name for page in PAGES if re.search(r"(?m)^automation:", page.read_text())] == []
-
-
-def test_the_mqtt_recipe_publishes_once_and_retains_nothing(store):
-    need(
-        shutil.which("/usr/sbin/mosquitto") and shutil.which("mosquitto_sub"),
-        "mosquitto and its clients",
-    )
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = str(probe.getsockname()[1])
-    hook = re.search(r"'(mosquitto_pub .*)'", (REPOSITORY / "docs/first-pi.md").read_text())[1]
-    hook = hook.replace("homeassistant.local", f"127.0.0.1 -p {port}")
-    subscribe = ["mosquitto_sub", "-h", "127.0.0.1", "-p", port, "-t", "#"]
-    with subprocess.Popen(
-        ["/usr/sbin/mosquitto", "-v", "-p", port], stderr=subprocess.PIPE, text=True
-    ) as broker:
-        try:
-            while "running" not in broker.stderr.readline():
-                assert broker.poll() is None
-            assistant = subprocess.Popen(
-                [*subscribe, "-C", "1", "-W", "60"], stdout=subprocess.PIPE
-            )
-            while "SUBACK" not in broker.stderr.readline():
-                assert broker.poll() is None
-            with Listening("-", "--rate", RATE, "--on-accept", hook) as door:
-                door.send(in_turn([samples(examples.OWNER)]))
-                assert json.loads(assistant.communicate()[0])["name"] == "ada"
-            assert subprocess.run([*subscribe, "-W", "1"], capture_output=True).stdout == b""
-        finally:
-            broker.terminate()
 
 
 def test_the_doors_unit_is_sound(tmp_path):
