@@ -10,7 +10,7 @@ typedef struct {
     long rate, channels, bits, speed;
     FILE *samples;
     double started;
-    long delivered;
+    long earlier, delivered; /* frames, before and since the last start */
 } microphone;
 
 static double now(void) {
@@ -30,6 +30,7 @@ static int start(snd_pcm_ioplug_t *io) {
     microphone *mic = io->private_data;
     if (!mic->samples) mic->samples = fopen(mic->file, "r");
     mic->started = now();
+    mic->earlier += mic->delivered;
     mic->delivered = 0;
     return 0;
 }
@@ -43,7 +44,7 @@ static snd_pcm_sframes_t pointer(snd_pcm_ioplug_t *io) {
     if (letter == 'O' && io->state == SND_PCM_STATE_RUNNING) return unlink(mic->control), -EPIPE;
     if (letter == 'G' || letter == 'S' || io->state != SND_PCM_STATE_RUNNING) return io->hw_ptr % io->buffer_size;
     long due = (now() - mic->started) * mic->rate * mic->speed;
-    long most = mic->delivered + io->buffer_size / 2; /* a slow reader loses nothing */
+    long most = io->appl_ptr + io->buffer_size / 2; /* a slow reader loses nothing */
     return (due < most ? due : most) % io->buffer_size;
 }
 
@@ -53,8 +54,10 @@ static snd_pcm_sframes_t transfer(snd_pcm_ioplug_t *io, const snd_pcm_channel_ar
     size_t size = mic->channels * mic->bits / 8;
     char *to = (char *)areas->addr + offset * size;
     memset(to, 0, frames * size);
+    /* With mmap, which `plug` uses, the same frames can be asked for twice. */
+    if (mic->samples) fseek(mic->samples, (mic->earlier + io->appl_ptr) * size, SEEK_SET);
     if (mic->samples) fread(to, size, frames, mic->samples);
-    mic->delivered += frames;
+    mic->delivered = io->appl_ptr + frames;
     return frames;
 }
 
@@ -103,8 +106,9 @@ SND_PCM_PLUGIN_DEFINE_FUNC(fake) {
     timerfd_settime(mic->io.poll_fd, 0, &tick, NULL);
     int error = snd_pcm_ioplug_create(&mic->io, name, stream, mode);
     if (error < 0) return error;
-    unsigned access = SND_PCM_ACCESS_RW_INTERLEAVED, format = mic->bits == 32 ? SND_PCM_FORMAT_S32_LE : SND_PCM_FORMAT_S16_LE;
-    snd_pcm_ioplug_set_param_list(&mic->io, SND_PCM_IOPLUG_HW_ACCESS, 1, &access);
+    unsigned access[] = {SND_PCM_ACCESS_RW_INTERLEAVED, SND_PCM_ACCESS_MMAP_INTERLEAVED};
+    unsigned format = mic->bits == 32 ? SND_PCM_FORMAT_S32_LE : SND_PCM_FORMAT_S16_LE;
+    snd_pcm_ioplug_set_param_list(&mic->io, SND_PCM_IOPLUG_HW_ACCESS, 2, access);
     snd_pcm_ioplug_set_param_list(&mic->io, SND_PCM_IOPLUG_HW_FORMAT, 1, &format);
     snd_pcm_ioplug_set_param_minmax(&mic->io, SND_PCM_IOPLUG_HW_CHANNELS, mic->channels, mic->channels);
     snd_pcm_ioplug_set_param_minmax(&mic->io, SND_PCM_IOPLUG_HW_RATE, mic->rate, mic->rate);
