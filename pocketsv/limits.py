@@ -3,6 +3,8 @@
 RATES_HZ = range(8000, 192001)
 CHANNELS = 16
 RECORDING_SECONDS = 120
+PIPED_BYTES = 64 << 20  # of a stream that must be held whole
+RAW_FORMAT = "S16_LE"  # of raw PCM, unless told otherwise
 PHRASE_SECONDS = 8
 LEAST_TAKES = 3
 GUIDED_TAKES = 5

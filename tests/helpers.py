@@ -106,8 +106,11 @@ class Listening:
             daemon=True,
         ).start()
 
-    def next(self):
-        return self._events.get(timeout=60)
+    def next(self, skipping="microphone_muted"):
+        """A fake microphone gives zeros once its sound is over."""
+        while (event := self._events.get(timeout=60))["event"] == skipping:
+            pass
+        return event
 
     def send(self, sound):
         self.process.stdin.write(pcm(sound))

@@ -10,8 +10,7 @@ import numpy as np
 from pocketsv import limits
 from pocketsv.arrays import Floats, Whole
 from pocketsv.audio import sound
-from pocketsv.audio.channels import ChannelPicker
-from pocketsv.audio.source import BLOCK_MS, OverflowedError
+from pocketsv.audio.source import BLOCK_MS, MultichannelSource, OverflowedError
 from pocketsv.errors import MicrophoneError
 
 _STALL_SECONDS = 1.5
@@ -19,6 +18,7 @@ _OVERFLOW = "audio was lost (input overflow): the board is too busy; try again"
 _BUFFER_SECONDS = 0.5  # rides out a busy board
 _POLL_SECONDS = 0.01
 _RATES_HZ = (16000, 48000, 44100, 32000, 22050, 96000, 8000)
+_EVERY_COUNT = 128  # PortAudio's cap on the channels that an ALSA device offers
 _DEVICE_UNAVAILABLE = -9985
 _BUSY_ADVICE = "close the program that holds it (`fuser -v /dev/snd/*` names it)"
 _open_streams: set[object] = set()
@@ -94,32 +94,33 @@ def lasting_name(device: Device) -> str:
     return re.sub(r" \(hw:\d+,\d+\)$", "", device.name)
 
 
-class Microphone:
-    """A `Source`, at whatever rate and channels the device takes."""
+class Microphone(MultichannelSource):
+    """A `Source`, at whatever rate and channels the device takes. `channel` counts from 1."""
 
-    def __init__(self, wanted: str | None = None) -> None:
+    def __init__(self, wanted: str | None = None, channel: int | None = None) -> None:
         self._portaudio = _portaudio()
         try:
             self.device = find(wanted)
         except MicrophoneError:
             rescan()
             self.device = find(wanted)
-        self._stream = self._open()
+        name = f"the microphone {self.device.name!r}"
+        most = min(self.device.channels, limits.CHANNELS)
+        least = sound.channel_slice(name, channel, most).start + 1
+        self._stream = self._open(least, most, is_named=channel is not None)
         _open_streams.add(self)
-        self.rate = round(self._stream.samplerate)
+        super().__init__(name, round(self._stream.samplerate), self._stream.channels, channel)
         self._last_block: Whole = np.empty(0)
         self._changed_at = time.monotonic()
-        self._picker = ChannelPicker(self.rate)
 
-    def _open(self) -> Any:
-        # Hardware is opened in stereo and at full depth, since an I2S pair is faint and half dead.
-        # A sound server offers dozens of channels, and gives its own best mono.
-        hardware = self.device.channels <= limits.CHANNELS
-        counts = (2, 1) if hardware and self.device.channels > 1 else (1, 2)
-        depth = "float32" if hardware else "int16"
+    def _open(self, least: int, most: int, is_named: bool) -> Any:
+        # An I2S pair is faint and half dead, so it needs full depth, and to be kept from a downmix.
+        plain = not is_named and self._has_no_format()
+        counts = [n for n in ((1, 2) if plain else (2, least, most)) if least <= n <= most]
+        depth = "int16" if plain else "float32"
         first_error = None
         for rate in dict.fromkeys((*_RATES_HZ, self.device.rate)):
-            for channels in dict.fromkeys((*counts, min(self.device.channels, limits.CHANNELS))):
+            for channels in dict.fromkeys(counts):
                 try:
                     stream = self._portaudio.InputStream(
                         rate,
@@ -144,11 +145,20 @@ class Microphone:
             " doctor`"
         )
 
-    def read(self) -> Floats:
-        return self._picker.feed(self.read_channels())
+    def _has_no_format(self) -> bool:
+        """True of ALSA's `file` device, which reads its bytes as whatever is asked for.
 
-    def read_channels(self) -> Floats:
-        """(frames, channels)."""
+        Like `plug` it offers every count of channels, but `plug` converts no rate under 4 kHz.
+        """
+        if self.device.channels < _EVERY_COUNT:
+            return False
+        try:
+            self._portaudio.check_input_settings(self.device.number, 1, "int16", samplerate=1000)
+        except self._portaudio.PortAudioError:
+            return False
+        return True
+
+    def _read_every_channel(self) -> Floats:
         try:
             block = self._read_block()
             if block is None:

@@ -1,117 +1,111 @@
-"""WAV or raw PCM from a pipe. libsndfile would trust its made-up length, and never time out."""
+"""Audio on a pipe: a whole file that was piped in, or a recorder's endless stream."""
 
 import io
-import os
-import select
 import time
+from collections.abc import Iterator
 
 import numpy as np
 
+from pocketsv import limits
 from pocketsv.arrays import Floats
-from pocketsv.audio import files, sound, wav_header
-from pocketsv.audio.channels import ChannelPicker
-from pocketsv.audio.sound import Sound
-from pocketsv.audio.source import BLOCK_MS
-from pocketsv.errors import AudioError
+from pocketsv.audio import decoding, headers, pcm, sound
+from pocketsv.audio.files import STANDARD_INPUT
+from pocketsv.audio.inflow import Inflow
+from pocketsv.audio.libsndfile import UndecodableError, View
+from pocketsv.audio.raw_check import RawCheck
+from pocketsv.audio.source import BLOCK_MS, MultichannelSource
+from pocketsv.audio.tracks import Tracks
 
-NAME = "standard input"
-_SAMPLE_BYTES = {
-    "PCM_U8": 1, "ULAW": 1, "ALAW": 1,
-    "PCM_16": 2, "PCM_24": 3, "PCM_32": 4, "FLOAT": 4, "DOUBLE": 8,
-}  # fmt: skip
-_MP3_HEADS = (b"ID3", b"\xff\xfb", b"\xff\xf3", b"\xff\xe3")
-_COMPRESSED_HEADS = (b"fLaC", b"OggS", b"\x1a\x45\xdf\xa3", *_MP3_HEADS)
-_MOST_COMPRESSED_BYTES = 32 << 20
+_MOST_HEADER_BYTES = 1 << 20
+_HEAD_START_SECONDS = 0.5
+_LIVE_SPEED = 2  # no recorder sends faster than this many times real time
+_TELLING_BYTES = 1 << 12  # enough to tell audio from other bytes
 
 
-class StalledError(AudioError):
-    """The pipe is open and silent. It can still be read."""
+class Pipe(MultichannelSource):
+    """A `Source`. Compressed audio cannot be decoded piecemeal, so it is read whole.
 
-
-class Pipe:
-    """A `Source`. Compressed audio cannot be decoded piecemeal, so it is read whole."""
+    `raw` describes a stream that has no header.
+    """
 
     def __init__(
         self,
         descriptor: int,
         timeout: float | None,
-        raw_rate: int | None = None,
-        raw_channels: int = 1,
+        raw: pcm.Layout | None = None,
+        channel: int | None = None,
     ) -> None:
-        self._descriptor, self.timeout = descriptor, timeout
-        self._buffer = bytearray()
-        self._left: int | None = None  # bytes of samples, when a header states them
-        self._decoded: Floats = np.empty((0, 1), np.float32)
-        self._ended = False
-        self._fill(12)
-        if wav_header.is_wav(bytes(self._buffer[:12])):
-            rate, self._channels, self._subtype = self._read_header()
-        elif raw_rate is not None:
-            rate, self._channels, self._subtype = raw_rate, raw_channels, "PCM_16"
+        self.inflow = Inflow(descriptor, STANDARD_INPUT, timeout)
+        self._raw, self._position = raw, 0
+        self._check: RawCheck | None = None
+        self._whole: Tracks | None = None
+        self._decoded: Iterator[Floats] = iter(())
+        self._samples = self._find_samples()
+        if self._samples:
+            rate, channels, _ = self._samples.layout
         else:
-            whole = self._read_compressed()
-            self._decoded = whole.samples[:, None]
-            rate, self._channels, self._subtype = whole.rate, 1, "FLOAT"
-        self.rate = sound.check_layout(NAME, rate, self._channels)
-        self._picker = ChannelPicker(self.rate)
+            self._whole = decoding.tracks_of(self.inflow.whole(), STANDARD_INPUT)
+            rate, channels = self._whole.rate, self._whole.channels
+            self._decoded = self._whole.blocks(rate * BLOCK_MS // 1000)
+        self._end: Floats = np.empty((0, channels), np.float32)
+        super().__init__(STANDARD_INPUT, rate, channels, channel)
 
-    def read(self) -> Floats:
-        frames = self.rate * BLOCK_MS // 1000
-        if len(self._decoded) < frames:
-            self._decode(frames - len(self._decoded))
-        block, self._decoded = self._decoded[:frames], self._decoded[frames:]
-        return self._picker.feed(block)
+    def as_file(self) -> Tracks | None:
+        """All of it, if it ends sooner than a recorder's would. Call it before any `read`."""
+        if not self._samples:
+            return self._whole
+        layout, offset, length = self._samples
+        inflow, started = self.inflow, time.monotonic()
+        bytes_per_second = layout.rate * layout.frame_bytes
+        while not inflow.ended:
+            seconds = (len(inflow.buffer) - offset) / bytes_per_second
+            if seconds > limits.RECORDING_SECONDS + 1 or len(inflow.buffer) > limits.PIPED_BYTES:
+                sound.check_length(STANDARD_INPUT, (length or 0) // layout.frame_bytes, layout.rate)
+                return None
+            lead = _HEAD_START_SECONDS + seconds / _LIVE_SPEED - (time.monotonic() - started)
+            if lead < 0 or not inflow.poll(_HEAD_START_SECONDS):
+                return None
+        return decoding.tracks_of(inflow.whole(), STANDARD_INPUT, raw=self._raw)
 
-    def _decode(self, least_frames: int) -> None:
-        frame_bytes = self._channels * _SAMPLE_BYTES[self._subtype]
-        left = files.HEAD_BYTES << 8 if self._left is None else self._left
-        self._fill(min(least_frames * frame_bytes, left))
-        usable = min(len(self._buffer), left) // frame_bytes * frame_bytes
-        if not usable:
-            return
-        layout = {"samplerate": self.rate, "channels": self._channels, "subtype": self._subtype}
-        data = io.BytesIO(self._buffer[:usable])
-        with files.open_sound(data, NAME, format="RAW", endian="LITTLE", **layout) as raw:
-            new = sound.to_floats(raw.read(dtype="float32", always_2d=True), NAME)
-        self._decoded = np.concatenate((self._decoded, new)) if len(self._decoded) else new
-        del self._buffer[:usable]
-        if self._left is not None:
-            self._left -= usable
+    def _read_every_channel(self) -> Floats:
+        if not self._samples:
+            return next(self._decoded, self._end)
+        layout, offset, length = self._samples
+        if self._position < offset:
+            self._position = len(self.inflow.take(offset))
+        size = self.rate * BLOCK_MS // 1000 * layout.frame_bytes
+        if length is not None and not (size := min(size, offset + length - self._position)):
+            self.inflow.fill(_TELLING_BYTES)
+            if headers.is_more_audio(self.inflow.take(_TELLING_BYTES)):
+                raise headers.understated(STANDARD_INPUT, None)
+        self.inflow.fill(size)
+        data = self.inflow.take(size)
+        self._position += len(data)
+        if self._check:
+            self._check.feed(data)
+        return sound.to_floats(layout.decode(data), STANDARD_INPUT)
 
-    def _read_header(self) -> tuple[int, int, str]:
-        while not (data := wav_header.find_data(bytes(self._buffer))):
-            if self._ended or len(self._buffer) > 16 * files.HEAD_BYTES:
-                raise AudioError(f"{NAME} is a WAV with no samples: check the recorder")
-            self._fill(len(self._buffer) + 1)
-        header = io.BytesIO(self._buffer[: data.offset] + bytes(64))
-        del self._buffer[: data.offset]
-        self._left = data.length or None
-        with files.open_sound(header, NAME) as opened:
-            if opened.subtype not in _SAMPLE_BYTES:
-                raise AudioError(f"{NAME} is a WAV in {opened.subtype}: send PCM, or name a file")
-            return opened.samplerate, opened.channels, opened.subtype
-
-    def _read_compressed(self) -> Sound:
-        head = bytes(self._buffer[:12])
-        if head and not (head.startswith(_COMPRESSED_HEADS) or head[4:8] == b"ftyp"):
-            raise AudioError(f"{NAME} has no audio header: for raw 16-bit PCM, give --rate")
-        self._fill(_MOST_COMPRESSED_BYTES)
-        if not self._ended:
-            raise AudioError(
-                f"{NAME} is over {_MOST_COMPRESSED_BYTES >> 20} MiB: send WAV or raw PCM"
-            )
-        whole = files.decode(io.BytesIO(self._buffer), NAME)
-        self._buffer.clear()
-        return whole
-
-    def _fill(self, size: int) -> None:
-        deadline = None if self.timeout is None else time.monotonic() + self.timeout
-        while len(self._buffer) < size and not self._ended:
-            wait = None if deadline is None else max(deadline - time.monotonic(), 0)
-            if not select.select([self._descriptor], [], [], wait)[0]:
-                raise StalledError(
-                    f"{NAME} stalled: no audio came for {self.timeout:g} s; check the recorder"
-                )
-            data = os.read(self._descriptor, files.HEAD_BYTES)
-            self._buffer += data
-            self._ended = not data
+    def _find_samples(self) -> headers.Samples | None:
+        """None for what must be read whole."""
+        inflow = self.inflow
+        inflow.fill(headers.MAGIC_BYTES)
+        kind = headers.kind_of(inflow.buffer[: headers.MAGIC_BYTES])
+        if self._raw and not kind:
+            sound.check_layout(STANDARD_INPUT, self._raw.rate, self._raw.channels)
+            self._check = RawCheck(self._raw, STANDARD_INPUT)
+            return headers.Samples(self._raw)
+        if not kind:
+            inflow.fill(_TELLING_BYTES)
+        decoding.require_known(
+            View(io.BytesIO(inflow.buffer)), STANDARD_INPUT
+        )  # the stream may never end
+        while kind in headers.STREAMABLE:
+            try:
+                found = headers.find_samples(View(io.BytesIO(inflow.buffer)), STANDARD_INPUT)
+                if inflow.ended or not found or found.offset < len(inflow.buffer):
+                    return found
+            except UndecodableError:
+                if inflow.ended or len(inflow.buffer) > _MOST_HEADER_BYTES:
+                    return None
+            inflow.fill(len(inflow.buffer) + 1)
+        return None

@@ -6,7 +6,6 @@ import numpy as np
 
 from pocketsv import cost, limits
 from pocketsv.arrays import Floats, Int16
-from pocketsv.audio.channels import ChannelPicker
 from pocketsv.errors import AudioError
 
 _LOUDEST = 2.0**32  # floats may be on any integer scale; past this, their powers overflow
@@ -60,19 +59,41 @@ def check_layout(source: str, rate: object, channels: int, frames: int = 0) -> i
         )
     if not 1 <= channels <= limits.CHANNELS:
         raise AudioError(f"{source} has {channels} channels: use 1 to {limits.CHANNELS}")
+    check_length(source, frames, int(rate))
+    return int(rate)
+
+
+def check_length(source: str, frames: int, rate: int, is_whole: bool = True) -> None:
     if frames > limits.RECORDING_SECONDS * rate:
+        tenths = -(-10 * frames // rate)  # rounded up, so that it never reads as the limit itself
+        lasts = f"lasts {tenths / 10:.1f} s" if is_whole else "is too long"
         raise AudioError(
-            f"{source} lasts {frames / rate:.0f} s and the limit is {limits.RECORDING_SECONDS} s:"
+            f"{source} {lasts} and the limit is {limits.RECORDING_SECONDS} s:"
             " cut it, or use `listen` for long audio"
         )
-    return int(rate)
+
+
+def channel_slice(source: str, channel: object, channels: int) -> slice:
+    """Users count channels from 1. None is all of them."""
+    if channel is None:
+        return slice(0, channels)
+    if not isinstance(channel, int | np.integer) or not 1 <= int(channel) <= channels:
+        choices = f"choose 1 to {channels}" if channels > 1 else "it has only channel 1"
+        raise AudioError(f"{source} has no channel {channel!r}: {choices}")
+    return slice(int(channel) - 1, int(channel))
+
+
+def is_finite(floats: "np.ndarray[Any, Any]") -> bool:
+    return not floats.size or bool(
+        float(floats.min()) > -_LOUDEST and float(floats.max()) < _LOUDEST
+    )
 
 
 def to_floats(array: "np.ndarray[Any, Any]", source: str) -> Floats:
     """Integer or float samples as float32, with full scale at 1."""
     kind, bits = array.dtype.kind, 8 * array.dtype.itemsize
     if kind == "f":
-        if array.size and not (array.min() > -_LOUDEST and array.max() < _LOUDEST):
+        if not is_finite(array):
             raise AudioError(f"{source} holds NaN or infinite samples: record or export it again")
         return array.astype(np.float32, copy=False)
     if kind not in "iu":
@@ -91,20 +112,17 @@ def as_array(samples: object) -> "np.ndarray[Any, Any]":
         array = np.empty(())
     if array.ndim not in (1, 2):
         raise AudioError(
-            "audio must be a path, or an array of samples with one or two dimensions"
+            "audio must be a path, a file, or an array of samples with one or two dimensions"
             " (for raw bytes, use numpy.frombuffer(data, 'int16'))"
         )
     return array
 
 
-def from_array(samples: object, rate: int | None) -> Sound:
-    """An array of samples, (frames, channels) or (channels, frames)."""
+def as_frames(samples: object, rate: int | None) -> "np.ndarray[Any, Any]":
+    """A whole recording as (frames, channels), whichever way round it came."""
     array = as_array(samples)
     if rate is None:
         raise AudioError("an array does not know its rate: give sample_rate=")
     if array.ndim == 1 or not array.size:
-        array = array.reshape(-1, 1)
-    elif array.shape[0] < array.shape[1]:
-        array = array.T
-    rate = check_layout("the array", rate, array.shape[1], len(array))
-    return Sound(ChannelPicker(rate).feed(to_floats(array, "the array")), rate)
+        return array.reshape(-1, 1)
+    return array.T if array.shape[0] < array.shape[1] else array

@@ -7,31 +7,31 @@ import numpy as np
 from pocketsv import profiles
 from pocketsv.audio import microphone
 from pocketsv.audio.source import BLOCK_MS
-from pocketsv.cli import options, output
+from pocketsv.cli import live, options, output
 from pocketsv.device import health
 from pocketsv.device.health import FAULT, OK, Finding
 from pocketsv.errors import Error, UsageError
 from pocketsv.service.store import Store
 from pocketsv.storage import microphone_lease
 
-_SECONDS = 2
+_SECONDS = 4
 _SETTLING_BLOCKS = 2  # may hold a pop, or zeros
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     options.add_device(parser)
     parser.add_argument(
-        "--save", action="store_true", help="make --device the default; alone, forget the default"
+        "--save", action="store_true", help="keep --device and --channel; alone, forget them"
     )
     parser.add_argument("--no-microphone", action="store_true", help="check everything else")
     options.add_json(parser)
 
 
 def run(args: Namespace) -> int:
-    if args.save and args.no_microphone and args.device:
+    if args.save and args.no_microphone and (args.device or args.channel):
         raise UsageError("--save must find the microphone: leave out --no-microphone")
     store = Store(args.store, profile=args.profile)
-    if args.save and not args.device:
+    if args.save and not (args.device or args.channel):
         store.save_device("")
     checks: dict[str, Callable[[], Iterable[Finding]]] = {
         "microphone": lambda: () if args.no_microphone else _of_microphone(args, store),
@@ -59,14 +59,18 @@ def _of_microphone(args: Namespace, store: Store) -> Iterator[Finding]:
             return
         for device in devices:
             yield Finding(OK, "device", f"{device.name}{' (system default)' * device.default}")
-        with microphone.Microphone(args.device or store.saved_device()) as source:
+        with live.chosen_microphone(args, store) as source:
             output.note(f"Recording for {_SECONDS} s: say something.")
             blocks = [
                 source.read_channels()
                 for _ in range(_SETTLING_BLOCKS + 1000 * _SECONDS // BLOCK_MS)
             ]
     yield Finding(OK, "microphone", f"{source.device.name}, at {source.rate} Hz")
-    yield from health.of_recording(np.concatenate(blocks[_SETTLING_BLOCKS:]), source.rate)
-    if args.save and args.device:
-        store.save_device(lasting := microphone.lasting_name(source.device))
-        yield Finding(OK, "microphone", f"{lasting!r} is now the default")
+    heard, named = np.concatenate(blocks[_SETTLING_BLOCKS:]), source.channel
+    yield from health.of_recording(heard, source.rate, named)
+    yield health.of_speech(heard, source.rate, store.default_recipe())
+    if args.save and (args.device or args.channel):
+        lasting = microphone.lasting_name(source.device)
+        store.save_device(lasting, args.channel)
+        channel = f", channel {args.channel}," if args.channel else ""
+        yield Finding(OK, "microphone", f"{lasting!r}{channel} is now the default")

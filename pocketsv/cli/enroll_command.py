@@ -1,7 +1,9 @@
 from argparse import ArgumentParser, Namespace
+from collections.abc import Sequence
 from typing import Any
 
-from pocketsv.cli import options, output
+from pocketsv.audio.files import Audio
+from pocketsv.cli import inputs, options, output
 from pocketsv.errors import UsageError
 from pocketsv.recipes import registry
 from pocketsv.service.store import Store
@@ -32,6 +34,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     for add in (options.add_device, options.add_timeout, options.add_volatile, options.add_recipe):
         add(parser)
+    options.add_raw_input(parser)
 
 
 def run(args: Namespace) -> int:
@@ -50,7 +53,7 @@ def run(args: Namespace) -> int:
                 "--add keeps the enrolment's own options: use --replace to change them"
             )
         recipe = registry.choose(recipe or store.default_recipe(), args.free_speech, **chosen)
-    takes = args.files
+    takes: Sequence[Audio] = [inputs.file(args, path) for path in args.files]
     if args.via_server:
         if takes or args.device:
             raise UsageError("--via-server records from a satellite: leave out files and --device")

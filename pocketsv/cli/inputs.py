@@ -3,38 +3,51 @@
 import os
 import stat
 from argparse import Namespace
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Sequence
 
-from pocketsv.audio import files
-from pocketsv.audio.sound import Sound
-from pocketsv.errors import AudioError, UsageError
-from pocketsv.recipes.base import Recipe
+from pocketsv.audio import pcm
+from pocketsv.audio.files import STANDARD_INPUT, Audio, AudioFile
+from pocketsv.engine.voiceprint import Voiceprint
+from pocketsv.errors import UsageError
 from pocketsv.service.store import Store
 
 
-def utterance(args: Namespace, store: Store, recipe: Callable[[], Recipe[Any]]) -> Sound:
-    """`recipe` finds the utterance's end in live audio. A file needs none."""
-    if args.file not in (None, "-"):
-        return files.read(args.file)
-    from pocketsv.engine import recorder
-
+def utterance(
+    args: Namespace, store: Store, voiceprints: Callable[[], Sequence[Voiceprint]]
+) -> Audio:
+    """`voiceprints` are for live audio, in which their recipe finds the utterance's end."""
     if args.file is None:
         from pocketsv.cli import live
 
-        chosen = recipe()
+        known = voiceprints()
         with live.microphone(args, store) as microphone:
-            return live.take(microphone, chosen, args.timeout, "Speak now.")
+            return live.take(microphone, known[0].recipe, args.timeout, "Speak now.", known)
+    if args.file != "-" or stat.S_ISREG(os.fstat(standard_input()).st_mode):
+        return file(args, args.file)
     from pocketsv.audio import pipes
+    from pocketsv.engine import recorder
 
+    known = voiceprints()
+    pipe = pipes.Pipe(standard_input(), args.timeout, raw_layout(args), args.channel)
+    if whole := pipe.as_file():
+        return whole.only(args.channel)
+    return recorder.capture(pipe, known[0].recipe, args.timeout, voiceprints=known)
+
+
+def file(args: Namespace, path: str) -> AudioFile:
+    """All of a file, or for -, of standard input."""
+    if path == "-":
+        return AudioFile(STANDARD_INPUT, args.channel, raw_layout(args), standard_input())
+    return AudioFile(path, args.channel, raw_layout(args))
+
+
+def standard_input() -> int:
     if os.isatty(0):
         raise UsageError("standard input is a terminal: pipe audio in, or leave out the -")
-    if stat.S_ISREG(os.fstat(0).st_mode) and args.rate is None:
-        with open(0, "rb", buffering=0, closefd=False) as file:
-            return files.decode(file, pipes.NAME)
-    chosen = recipe()
-    pipe = pipes.Pipe(0, args.timeout, args.rate, args.channels)
-    heard = recorder.capture(pipe, chosen, args.timeout)
-    if not len(heard.samples):
-        raise AudioError(f"{pipes.NAME} held no samples: check the recorder")
-    return heard
+    return 0
+
+
+def raw_layout(args: Namespace) -> pcm.Layout | None:
+    if args.format not in pcm.FORMATS:
+        raise UsageError(f"there is no --format {args.format}: use {', '.join(pcm.FORMATS)}")
+    return None if args.rate is None else pcm.Layout(args.rate, args.channels, args.format)

@@ -1,4 +1,3 @@
-import os
 import signal
 import time
 from argparse import ArgumentParser, Namespace
@@ -7,8 +6,10 @@ from contextlib import ExitStack
 
 from pocketsv.arrays import Floats
 from pocketsv.audio import microphone, pipes
-from pocketsv.audio.source import OverflowedError, Source
-from pocketsv.cli import announcer, event_lines, listen_options, options, output
+from pocketsv.audio.inflow import StalledError
+from pocketsv.audio.muting import MUTED, MuteWatch
+from pocketsv.audio.source import MultichannelSource, OverflowedError
+from pocketsv.cli import announcer, event_lines, inputs, listen_options, live, options, output
 from pocketsv.errors import MicrophoneError, UsageError
 from pocketsv.service.listener import Listener
 from pocketsv.service.store import Store
@@ -53,17 +54,16 @@ class _Door:
         self._state = ""
 
     def follow_standard_input(self) -> None:
-        if os.isatty(0):
-            raise UsageError("standard input is a terminal: pipe audio in, or leave out the -")
+        descriptor, raw = inputs.standard_input(), inputs.raw_layout(self._args)
         self._become("ready")
-        pipe = pipes.Pipe(0, None, self._args.rate, self._args.channels)
-        pipe.timeout = _STALL_SECONDS
+        pipe = pipes.Pipe(descriptor, None, raw, self._args.channel)
+        pipe.inflow.timeout = _STALL_SECONDS
         listener = self._listener(pipe)
         while True:
             try:
                 self._follow(pipe, listener, lambda: False)
                 return self._announcer.finish()
-            except pipes.StalledError as error:
+            except StalledError as error:
                 self._hear(listener, None)
                 self._become("microphone_lost", str(error))
 
@@ -77,32 +77,36 @@ class _Door:
                 try:
                     with lender.holding():
                         microphone.rescan()
-                        with microphone.Microphone(
-                            self._args.device or self._store.saved_device()
-                        ) as source:
+                        with live.chosen_microphone(self._args, self._store) as source:
                             self._follow(source, self._listener(source), lender.is_wanted)
                     self._become("microphone_lent")
                 except MicrophoneError as error:
                     self._become("microphone_lost", str(error))
                     time.sleep(_RETRY_SECONDS)
 
-    def _listener(self, source: Source) -> Listener:
+    def _listener(self, source: MultichannelSource) -> Listener:
         return Listener(
             self._store, source.rate, self._names,
             phrase=self._args.phrase, any_phrase=self._args.any_phrase,
             false_accept=self._args.false_accept, armed_only=self._args.armed_by_signal,
         )  # fmt: skip
 
-    def _follow(self, source: Source, listener: Listener, is_wanted: Callable[[], bool]) -> None:
+    def _follow(
+        self, source: MultichannelSource, listener: Listener, is_wanted: Callable[[], bool]
+    ) -> None:
+        watch = MuteWatch()
         while not is_wanted():
             try:
-                block = source.read()
+                block = source.read_channels()
             except OverflowedError:
                 listener.reset()
                 continue
             if not len(block):
                 return self._hear(listener, None)
-            self._become("ready")
+            if watch.is_muted(block):
+                self._become("microphone_muted", MUTED)
+            else:
+                self._become("ready")
             pressed_at, self._pressed_at = self._pressed_at, None
             if pressed_at is not None:
                 listener.arm(self._args.armed_seconds - (time.monotonic() - pressed_at))

@@ -38,6 +38,7 @@ def to_arguments(args: Namespace) -> list[str]:
     defaults = {
         "on_accept": None, "on_event": None, "device": None, "mqtt": None, "mqtt_credentials": None,
         "armed_seconds": _ARMED_SECONDS, "false_accept": limits.DEFAULT_FALSE_ACCEPT,
+        "channel": None,
     }  # fmt: skip
     given = options.spelt_out(args, defaults) + [f"--phrase={label}" for label in args.phrase]
     return given + ["--any-phrase"] * args.any_phrase + ["--armed-by-signal"] * args.armed_by_signal

@@ -2,18 +2,19 @@
 
 import sys
 from argparse import Namespace
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 
 from pocketsv.arrays import Floats
-from pocketsv.audio.microphone import Microphone
+from pocketsv.audio.microphone import Microphone, find, lasting_name
 from pocketsv.audio.sound import Sound
 from pocketsv.audio.source import Source
 from pocketsv.cli import output
 from pocketsv.engine import recorder
+from pocketsv.engine.voiceprint import Voiceprint
 from pocketsv.recipes.base import Recipe
 from pocketsv.service.people import People
 from pocketsv.storage import microphone_lease
@@ -25,14 +26,28 @@ _METER_WIDTH, _METER_RANGE_DB = 30, 75
 def microphone(args: Namespace, store: People) -> Iterator[Microphone]:
     with (
         microphone_lease.borrowed(store.path),
-        Microphone(args.device or store.saved_device()) as opened,
+        chosen_microphone(args, store) as opened,
     ):
         yield opened
 
 
-def take(source: Source, recipe: Recipe[Any], timeout: float, prompt: str) -> Sound:
+def chosen_microphone(args: Namespace, store: People) -> Microphone:
+    """A saved channel belongs to the saved device, under whatever name that is asked for."""
+    saved, channel = store.saved_device(), args.channel or store.saved_channel()
+    if args.device and channel and not (saved and saved == lasting_name(find(args.device))):
+        channel = args.channel
+    return Microphone(args.device or saved, channel)
+
+
+def take(
+    source: Source,
+    recipe: Recipe[Any],
+    timeout: float,
+    prompt: str,
+    voiceprints: Sequence[Voiceprint] = (),
+) -> Sound:
     with _metered(prompt) as meter:
-        return recorder.unmuted(recorder.capture(source, recipe, timeout, meter))
+        return recorder.unmuted(recorder.capture(source, recipe, timeout, meter, voiceprints))
 
 
 def take_for(source: Source, seconds: float, prompt: str) -> Sound:

@@ -25,6 +25,14 @@ def add_false_accept(parser: ArgumentParser) -> None:
 
 def add_device(parser: ArgumentParser) -> None:
     parser.add_argument("--device", metavar="NAME", help="part of the microphone's name")
+    add_channel(parser)
+
+
+def add_channel(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--channel", type=int, choices=range(1, limits.CHANNELS + 1), metavar="N",
+        help="counted from 1; by default, the one that holds the voice",
+    )  # fmt: skip
 
 
 def add_timeout(parser: ArgumentParser) -> None:
@@ -35,7 +43,11 @@ def add_timeout(parser: ArgumentParser) -> None:
 
 
 def add_raw_input(parser: ArgumentParser) -> None:
-    parser.add_argument("--rate", type=int, metavar="HZ", help="standard input is raw 16-bit PCM")
+    parser.add_argument("--rate", type=int, metavar="HZ", help="the audio is raw PCM at this rate")
+    parser.add_argument(
+        "--format", type=str.upper, default=limits.RAW_FORMAT,
+        help=f"of raw PCM, as for arecord -f (default {limits.RAW_FORMAT})",
+    )  # fmt: skip
     parser.add_argument(
         "--channels", type=int, default=1, metavar="N", help="of raw PCM (default 1)"
     )

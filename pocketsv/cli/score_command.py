@@ -2,8 +2,8 @@ from argparse import ArgumentParser, Namespace
 from dataclasses import asdict
 
 from pocketsv import private_files
-from pocketsv.audio import files
-from pocketsv.cli import options, output
+from pocketsv.cli import inputs, options, output
+from pocketsv.engine import scoring
 from pocketsv.errors import UsageError
 from pocketsv.service.store import Store
 
@@ -17,7 +17,8 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--plot", metavar="PNG", help="draw each spectrogram with its state alignment"
     )
     options.add_label(parser, "which of their phrases")
-    options.add_json(parser)
+    for add in (options.add_json, options.add_channel, options.add_raw_input):
+        add(parser)
 
 
 def run(args: Namespace) -> int:
@@ -26,7 +27,9 @@ def run(args: Namespace) -> int:
     store = Store(args.store, profile=args.profile)
     panels = []
     for path in args.files:
-        sound = files.read(path)
+        sound = scoring.load(
+            inputs.file(args, path), None, lambda: [store.voiceprint(args.name, phrase=args.phrase)]
+        )
         scored = store.score(args.name, sound, phrase=args.phrase)
         if args.json:
             output.emit({"file": path, **asdict(scored)})

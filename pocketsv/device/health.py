@@ -8,8 +8,10 @@ import numpy as np
 
 from pocketsv import profiles
 from pocketsv.arrays import Floats
-from pocketsv.engine import enrolment, scoring
+from pocketsv.audio import tracks
+from pocketsv.engine import analysis, enrolment, scoring
 from pocketsv.errors import Error
+from pocketsv.recipes import registry
 from pocketsv.service.store import Store
 from pocketsv.shipped import examples
 from pocketsv.storage.volatile import is_volatile
@@ -78,8 +80,21 @@ def no_microphone(board_model: str) -> Finding:
     return Finding(FAULT, "microphone", text)
 
 
-def of_recording(channels: Floats, rate: int) -> Iterator[Finding]:
+def of_speech(channels: Floats, rate: int, recipe: str) -> Finding:
     """`channels` is (frames, channels)."""
+    found = tracks.of_array(channels, rate)
+    for index in tracks.likely_channels(found):
+        if analysis.analyse(
+            registry.choose(recipe), tracks.choose(found.only(index + 1))
+        ).utterances:
+            where = f", on channel {index + 1}" * (found.channels > 1)
+            return Finding(OK, "speech", f"it was heard{where}")
+    text = "none was heard: run this again and speak; if you did, try another --device or --channel"
+    return Finding(FAULT, "speech", text)
+
+
+def of_recording(channels: Floats, rate: int, named: int | None = None) -> Iterator[Finding]:
+    """`channels` is (frames, channels), or holds the `named` channel alone."""
     live = np.ptp(channels, axis=0) > 0
     if not live.any():
         yield Finding(
@@ -95,7 +110,7 @@ def of_recording(channels: Floats, rate: int) -> Iterator[Finding]:
     step = rate // 20
     for channel in np.flatnonzero(live):
         samples = channels[:, channel]
-        topic = f"channel {channel + 1}" if len(live) > 1 else "level"
+        topic = f"channel {named or channel + 1}" if named or len(live) > 1 else "level"
         steps = samples[: len(samples) // step * step].reshape(-1, step)
         noise_db, peak_db = np.percentile(10 * np.log10(steps.var(axis=1) + 1e-14), (10, 100))
         clipped = float(np.mean(np.abs(samples) > 0.99))

@@ -8,7 +8,6 @@ from typing import Any
 from pocketsv import limits
 from pocketsv.audio import files
 from pocketsv.audio.files import Audio
-from pocketsv.audio.sound import Sound
 from pocketsv.engine import analysis, take_checks, voiceprint
 from pocketsv.engine.voiceprint import Voiceprint
 from pocketsv.errors import AudioError, TakeError, UsageError
@@ -50,7 +49,7 @@ class Enrolment:
         return len(self._sources)
 
     def complete(self, takes: Iterable[Audio], sample_rate: int | None) -> Voiceprint:
-        if isinstance(takes, str | os.PathLike | Sound) or getattr(takes, "ndim", 0) == 1:
+        if files.is_one_recording(takes):
             takes = [takes]  # type: ignore[list-item]
         takes = list(islice(takes, limits.TAKES + 1))
         least = 1 if self._first_new or self.recipe.free_speech else limits.LEAST_TAKES

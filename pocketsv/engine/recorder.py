@@ -1,15 +1,18 @@
 """One utterance from a microphone or a pipe, ending when the speaker stops."""
 
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
 from pocketsv import limits
 from pocketsv.arrays import Floats, Int16
+from pocketsv.audio.muting import MUTED
 from pocketsv.audio.sound import Sound
-from pocketsv.audio.source import BLOCK_MS, OverflowedError, Source
+from pocketsv.audio.source import BLOCK_MS, MultichannelSource, OverflowedError, Source
+from pocketsv.engine import scoring
+from pocketsv.engine.voiceprint import Voiceprint
 from pocketsv.errors import MicrophoneError, UsageError
 from pocketsv.features import speech
 from pocketsv.recipes import registry
@@ -20,11 +23,13 @@ _LEAD_BLOCKS = 1500 // BLOCK_MS  # kept from before the speech
 _MOST_BLOCKS = _LEAD_BLOCKS + (limits.PHRASE_SECONDS + 1) * 1000 // BLOCK_MS
 
 
-def record(device: str | None = None, timeout: float = limits.WAIT_SECONDS) -> Sound:
+def record(
+    device: str | None = None, timeout: float = limits.WAIT_SECONDS, *, channel: int | None = None
+) -> Sound:
     """One utterance from the microphone, as `(samples, rate)`: `verify` and `enroll` take it whole.
 
-    `device` is part of a microphone's name. If nobody speaks for `timeout` seconds, the silence
-    is returned, and verifying it gives Reason.NO_SPEECH.
+    `device` is part of a microphone's name, and `channel` counts from 1. If nobody speaks for
+    `timeout` seconds, the silence is returned, and verifying it gives Reason.NO_SPEECH.
     """
     from pocketsv.audio.microphone import Microphone
 
@@ -32,14 +37,18 @@ def record(device: str | None = None, timeout: float = limits.WAIT_SECONDS) -> S
         raise UsageError(f"timeout cannot be {timeout!r}: give seconds, over 0")
     recipe = registry.choose(None)
     recipe.identity()  # loads the model now, while no audio can be lost
-    with Microphone(device) as microphone:
+    with Microphone(device, channel) as microphone:
         return unmuted(capture(microphone, recipe, timeout))
 
 
 def capture(
-    source: Source, recipe: Recipe[Any], timeout: float, meter: Meter | None = None
+    source: Source,
+    recipe: Recipe[Any],
+    timeout: float,
+    meter: Meter | None = None,
+    voiceprints: Sequence[Voiceprint] = (),
 ) -> Sound:
-    """`timeout` counts seconds of audio without speech."""
+    """`timeout` counts seconds of audio without speech. `voiceprints` help to choose a channel."""
     front_end = recipe.front_end(source.rate)
     blocks: deque[Floats] = deque()
     rows: deque[Int16] = deque()
@@ -58,7 +67,10 @@ def capture(
         if len(blocks) > _LEAD_BLOCKS:
             blocks.popleft()
             rows.popleft()
-    return Sound(np.concatenate([np.empty(0, np.float32), *blocks]), source.rate)
+    heard = Sound(np.concatenate([np.empty(0, np.float32), *blocks]), source.rate)
+    if isinstance(source, MultichannelSource):
+        return scoring.load(source.in_hindsight(heard), None, lambda: voiceprints)
+    return heard
 
 
 def capture_for(source: Source, seconds: float, meter: Meter | None = None) -> Sound:
@@ -69,11 +81,8 @@ def capture_for(source: Source, seconds: float, meter: Meter | None = None) -> S
 
 
 def unmuted(sound: Sound) -> Sound:
-    """A live microphone always has some noise."""
     if np.ptp(sound.samples) == 0:
-        raise MicrophoneError(
-            "the microphone gives only zeros, so it is muted: unmute it (`alsamixer`, then F4)"
-        )
+        raise MicrophoneError(MUTED)
     return sound
 
 

@@ -1,6 +1,6 @@
 """From a voiceprint and audio to a decision. Nothing here keeps state or guards anything."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,7 +15,7 @@ from pocketsv.engine.voiceprint import Voiceprint
 from pocketsv.errors import UsageError
 from pocketsv.features import frames
 from pocketsv.features.speech import Span
-from pocketsv.recipes.base import Match, Recipe
+from pocketsv.recipes.base import Match, PasswordRecipe, Recipe
 
 _NOISY_SNR_DB_Q2 = 4 * 10
 _LEAST_TRY_SHARE = 0.5  # of the length of another try, in frames of speech
@@ -45,9 +45,26 @@ def verify(
         raise UsageError("verify needs a Voiceprint: make one with enroll or Voiceprint.from_bytes")
     if voiceprint.free_speech:
         raise no_password("this voiceprint")
-    analysed = analysis.analyse(voiceprint.recipe, files.load(audio, sample_rate))
+    analysed = analysis.analyse(voiceprint.recipe, load(audio, sample_rate, lambda: [voiceprint]))
     (match,) = matches([voiceprint], analysed)
     return decide(voiceprint.recipe, analysed, match, false_accept)
+
+
+def load(
+    audio: Audio, sample_rate: int | None, voiceprints: Callable[[], Sequence[Voiceprint]]
+) -> Sound:
+    """One channel. `voiceprints` is called only if the channels hold different talkers."""
+
+    def phrase_score(sound: Sound) -> int | None:
+        scores, known = [], voiceprints()
+        for recipe in {voiceprint.recipe for voiceprint in known}:
+            if isinstance(recipe, PasswordRecipe):
+                own = [voiceprint for voiceprint in known if voiceprint.recipe == recipe]
+                found = filter(None, matches(own, analysis.analyse(recipe, sound)))
+                scores += [match.score_q8 for match in found if _is_surely_said(recipe, match)]
+        return max(scores, default=None)
+
+    return files.load(audio, sample_rate, phrase_score)
 
 
 def score(voiceprint: Voiceprint, sound: Sound) -> Scored:
@@ -85,6 +102,11 @@ def matches(voiceprints: Sequence[Voiceprint], analysed: Analysis) -> Sequence[M
 def is_phrase(match: Match) -> bool:
     """Whether the words may be right, in whatever voice."""
     return match.fault is not Reason.WRONG_PHRASE
+
+
+def _is_surely_said(recipe: PasswordRecipe[Any], match: Match) -> bool:
+    """Never, by a recipe that cannot tell a wrong voice from a wrong phrase."""
+    return match.fault is Reason.WRONG_VOICE and recipe.is_surely_said(match)
 
 
 def _one_try(voiceprint: Voiceprint, analysed: Analysis, best: Match) -> Match:

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pocketsv.arrays import Floats
-from pocketsv.audio import sound
+from pocketsv.audio import sound, tracks
 from pocketsv.audio.channels import ChannelPicker
 from pocketsv.audio.source import BLOCK_MS
 from pocketsv.server.protocol import ProtocolError
@@ -33,7 +33,9 @@ class Format(NamedTuple):
         frames = len(data) // (self.width * self.channels)
         samples = np.frombuffer(data, f"<i{self.width}", frames * self.channels)
         floats = sound.to_floats(samples.reshape(frames, self.channels), "the audio")
-        return (picker or ChannelPicker(self.rate)).feed(floats)
+        if picker:
+            return picker.feed(floats)
+        return tracks.choose(tracks.of_array(floats, self.rate, "the audio")).samples
 
 
 class Blocks:

@@ -120,14 +120,25 @@ class Listener:
         self._blocks += not last
         if self._armed_ms <= 0:
             self._spotter = None
+            self._picker.use_up()
             return []
         self._armed_ms -= BLOCK_MS
-        self._spotter = spotter = self._spotter or Spotter(self._rate, self._household, start_ms)
         # The caller may reuse its buffer, and the spotter keeps the block.
-        spotted = spotter.feed(self._picker.feed(block).copy(), last or self._armed_ms <= 0)
+        voice, missed = self._picker.feed(block).copy(), self._picker.missed
+        if missed or not self._spotter:
+            self._spotter = Spotter(self._rate, self._household, start_ms - len(missed) * BLOCK_MS)
+        for earlier in missed:
+            if events := self._spot(self._spotter, earlier, last=False):
+                self._spotter = None
+                return events
+        return self._spot(self._spotter, voice, last or self._armed_ms <= 0)
+
+    def _spot(self, spotter: Spotter, block: Floats, last: bool) -> list[Event]:
+        spotted = spotter.feed(block, last)
         if spotted is None or (outcome := self._attempt(spotted)) is None:
             return []
         spotter.use_up()
+        self._picker.use_up()
         decision = outcome.decision
         if decision.reason is Reason.NOBODY_ENROLLED:
             return []

@@ -16,11 +16,12 @@ _log = logging.getLogger(__name__)
 class MicrophoneStream:
     """Gives a tenth of a second of mono floats at a time, to `for` or `async for`.
 
-    `device` is part of a microphone's name. A microphone that is lost raises MicrophoneError.
+    `device` is part of a microphone's name, and `channel` counts from 1. A microphone that is
+    lost raises MicrophoneError.
     """
 
-    def __init__(self, device: str | None = None) -> None:
-        self._microphone = Microphone(device)
+    def __init__(self, device: str | None = None, *, channel: int | None = None) -> None:
+        self._microphone = Microphone(device, channel)
         self.rate = self._microphone.rate
         self.on_gap: Callable[[], object] | None = None  # called when audio was lost
         self._cancelled = False

@@ -166,13 +166,18 @@ class People:
         with self.database.reading() as repository:
             return repository.settings.get("device") or None
 
-    def save_device(self, device: str) -> None:
+    def saved_channel(self) -> int | None:
+        with self.database.reading() as repository:
+            return int(channel) if (channel := repository.settings.get("channel")) else None
+
+    def save_device(self, device: str, channel: int | None = None) -> None:
         """The microphone that commands use when none is named; "" for the system's default."""
         with self.database.writing(create=True) as repository:
-            if device:
-                repository.settings.set("device", device)
-            else:
-                repository.settings.remove("device")
+            for key, value in (("device", device), ("channel", channel)):
+                if value:
+                    repository.settings.set(key, str(value))
+                else:
+                    repository.settings.remove(key)
 
     def _known(self, repository: Repository, name: str) -> str:
         """The stored spelling of a name that must be enrolled."""

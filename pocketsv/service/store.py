@@ -8,6 +8,7 @@ from typing import Any
 from pocketsv import cost, limits, private_files, profiles
 from pocketsv.audio import files
 from pocketsv.audio.files import Audio
+from pocketsv.audio.sound import Sound
 from pocketsv.decision import Decision
 from pocketsv.engine import confusion, scoring, wake_word
 from pocketsv.engine.enrolment import Enrolment
@@ -165,8 +166,8 @@ class Store(People):
         Only the default label is accepted, unless `phrase` gives others or `any_phrase` is set.
         """
         scoring.check_false_accept(false_accept)
-        sound = files.load(audio, sample_rate)
         selection = self.select([name], phrase, any_phrase)
+        sound = self._load(audio, sample_rate, selection)
         return self.guard.attempt("verify", selection, sound, false_accept).decision
 
     def identify(
@@ -181,13 +182,13 @@ class Store(People):
     ) -> Decision:
         """Who said their phrase? With `free_speech`, who is talking: ranked, and no password."""
         scoring.check_false_accept(false_accept)
-        sound = files.load(audio, sample_rate)
         if not free_speech:
             selection = select((), phrase, any_phrase)
+            sound = self._load(audio, sample_rate, selection)
             return self.guard.attempt("identify", selection, sound, false_accept).decision
         if phrase or any_phrase:
             raise UsageError("free speech has no phrase: leave out --phrase and --any-phrase")
-        return self.guard.name_speaker(sound, false_accept)
+        return self.guard.name_speaker(files.load(audio, sample_rate), false_accept)
 
     def score(
         self, name: str, audio: Audio, sample_rate: int | None = None, *, phrase: str | None = None
@@ -196,7 +197,7 @@ class Store(People):
         with self.database.reading() as repository:
             model = self._voiceprints.model(repository, self._enrolled(repository, name, phrase))
         assert model is not None
-        return scoring.score(model, files.load(audio, sample_rate))
+        return scoring.score(model, scoring.load(audio, sample_rate, lambda: [model]))
 
     def voiceprint(
         self, name: str, *, phrase: str | None = None, free_speech: bool = False
@@ -259,6 +260,11 @@ class Store(People):
         people = transfer.read(path, listed(names))
         transfer.take_in(self.database, people, self.profile, replace)
         return tuple(person.name for person in people)
+
+    def _load(self, audio: Audio, sample_rate: int | None, selection: Selection) -> Sound:
+        return scoring.load(
+            audio, sample_rate, lambda: [member.voiceprint for member in self.members(selection)]
+        )
 
     def _check_distinct(self, repository: Repository, key: Key, made: Voiceprint) -> None:
         if key.kind != PASSWORD:

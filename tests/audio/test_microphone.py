@@ -1,6 +1,7 @@
 """Through the real PortAudio."""
 
 import json
+import os
 import signal
 import subprocess
 import sys
@@ -123,12 +124,14 @@ def test_a_take_with_an_overflow_is_asked_for_again(plug_in):
     with subprocess.Popen(
         [*COMMAND, "enroll", "ada"], stderr=subprocess.PIPE, text=True
     ) as process:
-        assert any("Take 2" in line for line in process.stderr)
-        time.sleep(0.1)
-        device.cue("Overflow")
-        assert "input overflow" in process.stderr.readline()
-        assert "Take 2" in process.stderr.readline()
-        process.kill()
+        try:
+            assert any("Take 2" in line for line in process.stderr)
+            time.sleep(0.1)
+            device.cue("Overflow")
+            assert "input overflow" in process.stderr.readline()
+            assert "Take 2" in process.stderr.readline()
+        finally:
+            process.kill()
 
 
 @pytest.mark.parametrize(
@@ -163,6 +166,46 @@ def test_a_device_is_chosen_by_part_of_its_name_and_can_be_saved(store, plug_in)
     )
 
 
+def test_a_channel_is_saved_with_its_device(store, plug_in):
+    plug_in().will_hear(samples(examples.OWNER_AGAIN))
+    voice = in_turn([OWNER])
+    others = [np.resize(samples(examples.IMPOSTOR), len(voice))] * 3
+    plug_in("array", channels=4).will_hear(np.transpose([*others, voice]))
+    assert run("verify", "ada", "--device", "array").returncode == 1
+    assert "choose 1 to 4" in run("doctor", "--device", "array", "--channel", 5, "--save").stdout
+    assert run("doctor", "--device", "array", "--channel", 4, "--save").returncode == 0
+    assert run("verify", "ada").returncode == 0
+    assert "replay" in run("verify", "ada", "--device", "arr", "--json").stdout
+    assert run("verify", "ada", "--device", "default").returncode == 0
+
+
+@pytest.mark.parametrize("other", ["inverted", "noisy"])
+def test_a_stereo_card_behind_alsas_plug_is_not_mixed_down(store, plug_in, other):
+    voice = in_turn([samples(examples.OWNER, 48000)], rate=48000) / 4
+    spare = -voice if other == "inverted" else hiss(10, 0.2, 48000)[: len(voice)]
+    plug_in("card", rate=48000, channels=2, bits=32).will_hear(np.transpose([spare, voice]))
+    with open(os.environ["ALSA_CONFIG_PATH"], "a") as configuration:
+        configuration.write('pcm.!default { type plug; slave.pcm "card" }')
+    assert run("verify", "ada").returncode == 0
+
+
+def test_listen_says_that_the_microphone_is_muted_until_it_is_not(store, plug_in):
+    plug_in().will_hear(np.r_[np.zeros(7 * RATE), OWNER])
+    with Listening() as door:
+        events = [door.next(skipping=None) for _ in range(4)]
+    assert [e["event"] for e in events] == ["ready", "microphone_muted", "ready", "accepted"]
+    assert "unmute" in events[1]["message"]
+
+
+@pytest.mark.parametrize(
+    ("heard", "status"), [(OWNER, 0), (hiss(5, 1e-3), 1)], ids=["speech", "hiss"]
+)
+def test_doctor_fails_unless_it_hears_speech(plug_in, heard, status):
+    plug_in().will_hear(heard)
+    done = run("doctor")
+    assert (done.returncode, "none was heard" in done.stdout) == (status, bool(status))
+
+
 def test_the_library_records(store, plug_in):
     plug_in(rate=48000).will_hear(samples(examples.OWNER, 48000))
     program = "import pocketsv; print(pocketsv.Store().verify('ada', pocketsv.record()).name)"
@@ -189,19 +232,17 @@ def test_people_enrol_at_the_door_while_it_listens(plug_in):
         for sounds, command in (
             (TAKES, ["enroll", "ada"]),
             ([OWNER], ["verify", "ada"]),
-            ([hiss(3, 1e-3)], ["doctor"]),
+            ([OWNER], ["doctor"]),
         ):
             device.will_hear(in_turn(sounds))
             borrower = subprocess.Popen([*COMMAND, *command], stderr=subprocess.PIPE)
             assert door.next()["event"] == "microphone_lent"
             borrower.stderr.readline()  # it has the microphone open
             time.sleep(0.1)
-            device.will_hear(
-                afresh(examples.OWNER_AGAIN, len(command[0])) if command[0] == "enroll" else hiss(1)
-            )
+            device.will_hear(afresh(examples.OWNER_AGAIN, 6) if command[0] == "verify" else hiss(1))
             assert borrower.wait(60) == 0
             assert door.next()["event"] == "ready"
-            if command[0] == "enroll":
+            if command[0] == "verify":  # `enroll` hands it back before the voiceprint is stored
                 assert door.next()["name"] == "ada"
 
 

@@ -1,6 +1,6 @@
 from argparse import ArgumentParser
 
-from tools.reports import door, listening, pocket, robustness, siohan, zamalloa
+from tools.reports import channels, door, listening, pocket, robustness, siohan, zamalloa
 
 REPORTS = {
     "siohan": siohan.write,
@@ -12,6 +12,7 @@ REPORTS = {
     "guards": door.write_guards,
     "replays": door.write_replays,
     "lockout": listening.write_lockout,
+    "channels": channels.write,
     "listening": listening.write,
 }
 parser = ArgumentParser(
