@@ -178,18 +178,21 @@ async def connected(uri: str) -> AsyncIterator[AsyncClient]:
             await client.disconnect()
 
 
-def exchange(uri: str, sent: Iterable[Eventable]) -> list[Event]:
-    """All that the server answers, up to an error."""
+async def answers_so_far(client: AsyncClient, sent: Iterable[Eventable] = ()) -> list[Event]:
+    """Once the server has dealt with all that was sent, or has hung up."""
+    for event in sent:
+        await client.write_event(event.event())
+    await client.write_event(Event("ping"))
+    answers = []
+    while (answer := await client.read_event()) and answer.type != "pong":
+        answers.append(answer)
+    return answers
 
+
+def exchange(uri: str, sent: Iterable[Eventable]) -> list[Event]:
     async def run() -> list[Event]:
-        answers = []
         async with connected(uri) as client:
-            for event in sent:
-                await client.write_event(event.event())
-            await client.write_event(Event("ping"))
-            while (answer := await client.read_event()) and answer.type != "pong":
-                answers.append(answer)
-        return answers
+            return await answers_so_far(client, sent)
 
     return asyncio.run(run())
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from wyoming.asr import Transcribe, Transcript
 
-from pocketsv.audio.sound import Sound
+from pocketsv.audio import files
 from pocketsv.errors import UsageError
 from pocketsv.server import command_filter, limits
 from pocketsv.server.context import Context
@@ -84,7 +84,7 @@ class CommandStream(Stream):
         context = self._context
         command = command_filter.find(
             context.enrolled.get(_STORE_PATIENCE_SECONDS),
-            Sound(self.format.decode(self._audio), self.format.rate),
+            files.load(self.format.decode(self._audio), self.format.rate),
             context.false_accept,
         )
         if command is None and not context.pass_strangers:

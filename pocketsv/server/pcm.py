@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pocketsv.arrays import Floats
-from pocketsv.audio import sound, tracks
+from pocketsv.audio import sound
 from pocketsv.audio.channels import ChannelPicker
 from pocketsv.audio.source import BLOCK_MS
 from pocketsv.server.protocol import ProtocolError
@@ -29,13 +29,11 @@ class Format(NamedTuple):
     def bytes_in(self, ms: int) -> int:
         return ms * self.rate // 1000 * self.width * self.channels
 
-    def decode(self, data: bytearray, picker: ChannelPicker | None = None) -> Floats:
+    def decode(self, data: bytearray) -> Floats:
+        """(frames, channels)"""
         frames = len(data) // (self.width * self.channels)
         samples = np.frombuffer(data, f"<i{self.width}", frames * self.channels)
-        floats = sound.to_floats(samples.reshape(frames, self.channels), "the audio")
-        if picker:
-            return picker.feed(floats)
-        return tracks.choose(tracks.of_array(floats, self.rate, "the audio")).samples
+        return sound.to_floats(samples.reshape(frames, self.channels), "the audio")
 
 
 class Blocks:
@@ -58,7 +56,7 @@ class Blocks:
         self.heard_ms += BLOCK_MS
         start, stop = map(self._format.bytes_in, (self.heard_ms, self.heard_ms + BLOCK_MS))
         self._size = stop - start
-        return self._format.decode(block, self._picker)
+        return self._picker.feed(self._format.decode(block))
 
     def rest(self) -> Floats:
-        return self._format.decode(self._pending, self._picker)
+        return self._picker.feed(self._format.decode(self._pending))

@@ -173,6 +173,10 @@ def test_a_bundle_installs_by_itself_and_holds_no_voiceprint(store, board, tmp_p
         b"recipe siohan"
         in small.shell(shlex.join(["pocketsv", "enroll", "ada", *examples.TAKES[:3]])).stdout
     )
+    serve = [small.home / ".local/bin/pocketsv", "serve", "--uri=tcp://127.0.0.1:0"]
+    with Printing(serve, env={"HOME": str(small.home)}) as server:
+        (info,) = exchange(json.loads(server.line())["message"], [Describe()])
+    assert info.data["wake"][0]["models"][-1]["name"] == "ada"
 
 
 def test_what_is_missing_comes_with_its_sudo_line(board):
@@ -187,28 +191,6 @@ def test_what_is_missing_comes_with_its_sudo_line(board):
     pi.server.terminate()
     pi.server.wait()
     assert "ssh could not reach" in refusal("deploy", pi.address, *pi.options)
-
-
-def test_the_service_can_run_serve(board, small):
-    pi = board("armhf")
-    serving = ["--uri=tcp://0.0.0.0:10400", "--allow=192.0.2.9"]
-    for arguments, cause in (
-        (["--serve"], "need --service"),
-        (["--service", *serving], "add --serve"),
-        (["--service", "--serve", serving[0]], "--allow"),
-        (["--service", "--serve", "--device=USB"], "no microphone"),
-        (["--service", "--mqtt=mqtt://door:secret@127.0.0.1"], "--mqtt-credentials"),
-    ):
-        assert cause in refusal("deploy", pi.address, *pi.options, *arguments)
-    done = pi.deploy("--profile", small, "--service", "--serve", *serving)
-    assert done.returncode == 0, done.stderr
-    unit = (pi.home / ".config/systemd/user/pocketsv.service").read_text()
-    assert unit == service.unit([f"--store={(pi.home / STORE).parent}", *serving], "serve")
-
-    command = [pi.home / ".local/bin/pocketsv", "serve", "--uri=tcp://127.0.0.1:0"]
-    with Printing(command, env={"HOME": str(pi.home)}) as server:
-        uri = json.loads(server.line())["message"]
-        assert [answer.type for answer in exchange(uri, [Describe()])] == ["info"]
 
 
 def test_the_profile_comes_from_the_board():

@@ -1,8 +1,11 @@
+from itertools import product
+
 import numpy as np
 import pytest
 from wyoming.asr import Transcribe
-from wyoming.audio import AudioStart
+from wyoming.audio import AudioChunk, AudioStart, AudioStop
 from wyoming.info import Describe, Info
+from wyoming.wake import Detect
 
 import pocketsv
 from pocketsv.server.command_stream import tagged
@@ -88,3 +91,11 @@ def test_the_proxy_needs_an_upstream(serve):
     assert "give --asr" in refusal("serve", "--tag")
     assert "tcp://HOST:PORT" in refusal("serve", "--asr", "127.0.0.1:10300")
     assert "--asr" in transcribe(serve().uri, MEMBER).data["text"]
+
+
+def test_next_to_no_audio_gets_an_ordinary_answer(member, serve, asr):
+    server = serve("--asr", asr.uri)
+    for frames, channels in product((0, 1, 400), (1, 2)):
+        audio = [AudioChunk(RATE, 2, channels, bytes(2 * channels * frames)), AudioStop()]
+        answers = exchange(server.uri, [Transcribe(), *audio, Detect(), *audio])
+        assert [answer.type for answer in answers] == ["transcript", "not-detected"]

@@ -5,14 +5,13 @@ import subprocess
 
 import pytest
 from wyoming.audio import AudioStart
-from wyoming.event import Event
 from wyoming.wake import Detect
 
 import pocketsv
 from pocketsv.shipped import examples
 from tests.helpers import COMMAND, RATE, afresh, hiss, in_turn, refusal, samples
 from tools import serving
-from tools.serving import chunks, detect, transcribe
+from tools.serving import answers_so_far, chunks, detect, transcribe
 
 TAKES = [in_turn([hiss(0), samples(path)], 0.7) for path in examples.TAKES]
 
@@ -25,19 +24,11 @@ class Satellite:
         connection = serving.connected(server.uri)
         self._client = self._runner.run(connection.__aenter__())
         stack.callback(lambda: self._runner.run(connection.__aexit__(None, None, None)))
-        self._runner.run(self._exchange([Detect(), AudioStart(RATE, 2, 1)]))
+        self._runner.run(answers_so_far(self._client, [Detect(), AudioStart(RATE, 2, 1)]))
 
     def hears(self, sound):
         """Gives the types of the server's answers."""
-        return self._runner.run(self._exchange(chunks(sound)))
-
-    async def _exchange(self, sent):
-        for event in [*(event.event() for event in sent), Event("ping")]:
-            await self._client.write_event(event)
-        answers = []
-        while (answer := await self._client.read_event()).type != "pong":
-            answers.append(answer.type)
-        return answers
+        return [a.type for a in self._runner.run(answers_so_far(self._client, chunks(sound)))]
 
 
 @pytest.fixture
