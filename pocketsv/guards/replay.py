@@ -46,19 +46,20 @@ def trace_of(phrase: Sound, whole: Sound) -> Trace:
 
 def is_copy(trace: Trace, own: Iterable[Remembered], everyones: Iterable[Remembered]) -> bool:
     """`own` is the part of `everyones` that belongs to the voiceprint which the attempt fits."""
-    entries = [entry for entry in everyones if entry.sketch]
-    if not entries or not trace.sketch:
+    if not trace.sketch:
         return False
-    unranked = [entry.sketch for entry in entries if not entry.fingerprint]
-    entries = [entry for entry in entries if entry.fingerprint]
+    entries = [entry for entry in everyones if entry.fingerprint]
     similarities = fingerprints.similarities(trace.fingerprint, [e.fingerprint for e in entries])
     ranked = [entries[index].sketch for index in np.argsort(similarities)[::-1]]
-    compared = {*(entry.sketch for entry in own if entry.sketch), *ranked[:_COMPARED], *unranked}
+    own = [entry for entry in own if entry.sketch]
+    compared = {*(entry.sketch for entry in own), *ranked[:_COMPARED]}
     if sketches.likeness(trace.sketch, list(compared)) > _LIKENESS:
         return True
-    likeliest, speed = sketches.likeliest_speed(
-        trace.sketch, ranked[:_COMPARED_AT_ANY_SPEED] + unranked
-    )
+    # Format 1 kept no fingerprints to rank by, so its newest own ones that got in are tried.
+    unranked = [e.sketch for e in own if not e.fingerprint and e.origin != REFUSED]
+    if not (candidates := ranked[:_COMPARED_AT_ANY_SPEED] + unranked[-KEPT[ACCEPTED] :]):
+        return False
+    likeliest, speed = sketches.likeliest_speed(trace.sketch, candidates)
     undone = sketches.sketch(sketches.spectrogram(sketches.slowed(trace.phrase, speed)))
     return sketches.likeness(undone, [likeliest]) > _LIKENESS_AT_ANY_SPEED
 
