@@ -150,7 +150,9 @@ def score_of(match: Match | None) -> float:
 
 
 def _why_not(recipe: Recipe[Any], analysed: Analysis, match: Match) -> Reason:
-    if analysis.cut_end(analysed.rows, analysed.spoken, recipe.frame_ms, surely=False):
+    # Where the phrase was found, other talk that runs off an end of the recording is no cut.
+    said = match.span if match.fault is Reason.WRONG_VOICE else analysed.spoken
+    if analysis.cut_end(analysed.rows, said, recipe.frame_ms, surely=False):
         return Reason.CUT_OFF
     if frames.contrast_db_q2(analysed.rows, analysed.spoken.slice) < _NOISY_SNR_DB_Q2:
         return Reason.TOO_NOISY
