@@ -1,6 +1,6 @@
 from argparse import ArgumentParser
 
-from tools.reports import channels, door, listening, pocket, robustness, siohan, zamalloa
+from tools.reports import channels, door, listening, phrases, pocket, robustness, siohan, zamalloa
 
 REPORTS = {
     "siohan": siohan.write,
@@ -10,6 +10,8 @@ REPORTS = {
     "robustness": robustness.write,
     "households": door.write_households,
     "guards": door.write_guards,
+    "phrases": phrases.write,
+    "forty-tries": phrases.write_forty_tries,
     "replays": door.write_replays,
     "lockout": listening.write_lockout,
     "channels": channels.write,

@@ -114,7 +114,8 @@ def _take_of(row: Row) -> tuple[str, str, int]:
 
 
 def _trace(sound: Sound) -> replay.Trace:
-    return replay.trace_of(sound.between(*conditions.phrase_ms(sound)), sound)
+    phrase = sound.between(*conditions.phrase_ms(sound))
+    return replay.trace_of(phrase if len(phrase.samples) else sound, sound)
 
 
 def _at_speed(sound: Sound, per_mille: int) -> Sound:

@@ -2,7 +2,8 @@
 
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
+from functools import cache
 from itertools import cycle
 
 import numpy as np
@@ -21,7 +22,7 @@ from pocketsv.recipes.base import PasswordRecipe
 from pocketsv.service import voiceprints
 from pocketsv.storage.names import Key
 from tools import conditions, corpora
-from tools.reports import robustness
+from tools.reports import phrases, robustness
 from tools.reports.pages import percent, write_table
 from tools.reports.pocket import natural
 from tools.training.corpus import RATE
@@ -42,9 +43,8 @@ def write_lockout() -> None:
     heads = ["Strangers' right phrases counted, %", "Failures an hour of other talk"]
     table = [["Set", *heads, "Locks a day"]]
     for name in corpora.SETS:
-        rows = conditions.clean(corpora.passwords(name))
-        enrolled = _enrol_some(rows, _HOUSEHOLDS * _PEOPLE)
-        counted = [count for pair in enrolled.items() for count in _counted(*pair, rows)]
+        counted = strangers_counted(name, _HOUSEHOLDS * _PEOPLE)
+        enrolled = _enrolled(name, _HOUSEHOLDS * _PEOPLE)
         events, hours = _overheard(list(enrolled.values()), talk)
         hourly = len(events) / hours
         cells = [f"{hourly:.2f} ({len(events)} in {hours:.1f} h)", f"{_daily_locks(hourly):.2f}"]
@@ -52,18 +52,15 @@ def write_lockout() -> None:
     write_table("security.md", "lockout", table)
 
 
-def _enrol_some(rows: Sequence[manifest.Row], count: int) -> dict[manifest.Row, Voiceprint]:
-    """Each under its first take. One that enrolment refuses would not be listened for."""
-    takes: dict[tuple[str, str], list[manifest.Row]] = {}
-    for row in (row for row in rows if row.enrols):
-        takes.setdefault((row.speaker, row.phrase), []).append(row)
-    owners, enrolled = list(takes.values()), {}
-    for own in (owners[n] for n in np.random.default_rng(0).permutation(len(owners))):
-        with suppress(pocketsv.TakeError):
-            enrolled[own[0]] = pocketsv.enroll(map(corpora.load, own))
-        if len(enrolled) == count:
-            break
-    return enrolled
+def strangers_counted(name: str, owners: int) -> list[bool]:
+    """Whether each try of a stranger's, at one of that many voiceprints, gave an event."""
+    rows = conditions.clean(corpora.passwords(name))
+    return [count for pair in _enrolled(name, owners).items() for count in _counted(*pair, rows)]
+
+
+@cache
+def _enrolled(name: str, owners: int) -> dict[manifest.Row, Voiceprint]:
+    return phrases.enrol_some(conditions.clean(corpora.passwords(name)), owners)
 
 
 def _counted(owner: manifest.Row, made: Voiceprint, rows: Sequence[manifest.Row]) -> list[bool]:
