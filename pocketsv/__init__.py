@@ -5,6 +5,7 @@ if TYPE_CHECKING:
     from pocketsv.audio.sound import Sound
     from pocketsv.decision import Candidate, Decision, Reason
     from pocketsv.engine.enrolment import Enrolment, enroll
+    from pocketsv.engine.household import Member
     from pocketsv.engine.recorder import record
     from pocketsv.engine.scoring import Scored, verify
     from pocketsv.engine.voiceprint import Voiceprint
@@ -29,16 +30,18 @@ if TYPE_CHECKING:
     from pocketsv.service.listener import Event, Listener
     from pocketsv.service.microphone_stream import MicrophoneStream
     from pocketsv.service.people import Entry
+    from pocketsv.service.selection import Selection
     from pocketsv.service.store import Store
     from pocketsv.storage.history import Attempt
 
 __version__ = "0.4.0"
 __all__ = [
     "Attempt", "AudioError", "BudgetError", "Candidate", "ConfusablePhraseError", "Decision",
-    "Enrolment", "Entry", "Error", "Event", "FormatError", "Listener", "MicrophoneError",
+    "Enrolment", "Entry", "Error", "Event", "FormatError", "Listener", "Member", "MicrophoneError",
     "MicrophoneStream", "NameTakenError", "Profile", "Reason", "Recipe", "Recording", "Report",
-    "Scored", "Siohan", "Sound", "Store", "StoreError", "TakeError", "UnknownNameError",
-    "UsageError", "Voiceprint", "Zamalloa", "enroll", "evaluate", "record", "verify",
+    "Scored", "Selection", "Siohan", "Sound", "Store", "StoreError", "TakeError",
+    "UnknownNameError", "UsageError", "Voiceprint", "Zamalloa", "enroll", "evaluate", "record",
+    "verify",
 ]  # fmt: skip
 
 # Names load on first use, so that importing the package costs nothing. Errors are the default.
@@ -50,6 +53,7 @@ _HOMES = {
     "Entry": "service.people",
     "Event": "service.listener",
     "Listener": "service.listener",
+    "Member": "engine.household",
     "MicrophoneStream": "service.microphone_stream",
     "Profile": "profiles",
     "Reason": "decision",
@@ -57,6 +61,7 @@ _HOMES = {
     "Recording": "recipes.base",
     "Report": "evaluation.report",
     "Scored": "engine.scoring",
+    "Selection": "service.selection",
     "Siohan": "recipes.siohan",
     "Sound": "audio.sound",
     "Store": "service.store",

@@ -6,6 +6,7 @@ import pytest
 from scipy.signal import resample_poly
 
 import pocketsv
+from pocketsv.engine import analysis
 from pocketsv.shipped import examples
 from tests.helpers import RATE, afresh, hiss, in_turn, samples, stranger
 
@@ -132,3 +133,25 @@ def test_memory_stays_flat_over_a_day_of_audio(store):
     assert len(spotter._blocks) <= 5
     assert held[1][0] < 100_000
     assert held[1][1] < 1.2 * held[0][1]
+
+
+def test_an_event_says_where_the_phrase_began_and_ended(store):
+    (event,) = events(store, np.concatenate((hiss(7), OWNER, hiss(1))))
+    assert event.start_seconds == pytest.approx(7.3, abs=0.15)
+    assert event.end_seconds == pytest.approx(7 + len(OWNER) / RATE - 0.3, abs=0.15)
+
+
+@pytest.mark.parametrize("said", [OWNER, stranger(0)], ids=["owner", "stranger"])
+def test_listening_decides_as_verify_does_on_the_same_audio(store, monkeypatch, said):
+    analysed, analyse = [], analysis.analyse
+    monkeypatch.setattr(
+        analysis, "analyse", lambda recipe, sound: analysed.append(sound) or analyse(recipe, sound)
+    )
+    (event,) = events(store, in_turn([OTHER_WORDS, said]))
+    decision = pocketsv.verify(store.voiceprint("ada"), analysed[-1])
+    assert (event.decision.reason, event.decision.score) == (decision.reason, decision.score)
+
+
+def test_a_stranger_among_other_words_is_not_said_to_be_cut_off(store):
+    talk = np.concatenate((OTHER_WORDS[:-4800], stranger(0)[4000:-4000], OTHER_WORDS[4800:]))
+    assert kinds(events(store, in_turn([talk]))) == [("refused", "wrong_voice")]
