@@ -83,6 +83,8 @@ class Enrolment:
 
     def odd_take(self) -> TakeError | None:
         """Names a take that is clearly another phrase than the rest, or only part of it."""
+        if self._sources and (odd := take_checks.whispered_take(self._takes[self._first_new :])):
+            return TakeError(*odd, self._sources[odd[0]])
         if not isinstance(self.recipe, PasswordRecipe) or len(self._takes) < limits.LEAST_TAKES:
             return None
         odd = take_checks.odd_take(self.recipe, self._takes, self._first_new)

@@ -9,6 +9,7 @@ from pocketsv import fixed, limits
 from pocketsv.arrays import Int16, Ints
 from pocketsv.audio.sound import Sound
 from pocketsv.engine import analysis
+from pocketsv.features.periodicity import periodicity
 from pocketsv.features.speech import Span
 from pocketsv.models import decoder, fitting
 from pocketsv.recipes.base import PasswordRecipe, Recipe, Take
@@ -18,16 +19,19 @@ _SHORT_SHARE, _UNLIKE_SHARE = 0.7, 0.47  # of the other takes' length, and liken
 _MARGIN_MS = 160
 _STATES = 25
 _UNIT = 128
+# A hoarse voice has a take as low as a whisper's now and then, but seldom most of its takes.
+_WHISPERED_TAKE, _WHISPERED_TAKES = 0.16, 0.19
+_WHISPERED = "is whispered, or is not speech, and would let strangers in: say it aloud"
 
 
 def problem_with(recipe: Recipe[Any], heard: analysis.Analysis, phrase: Span | None) -> str | None:
     if phrase is None:
         return "is silent, or holds no speech: speak up, or check the microphone"
-    if (
-        clipped_share(heard.sound.between(*(at * recipe.frame_ms for at in phrase)))
-        > _CLIPPED_SHARE
-    ):
+    said = heard.sound.between(*(at * recipe.frame_ms for at in phrase))
+    if clipped_share(said) > _CLIPPED_SHARE:
         return "is badly clipped: move back, or lower the microphone's gain"
+    if periodicity(said) < _WHISPERED_TAKE:
+        return _WHISPERED
     if recipe.free_speech:
         return None
     if (seconds := phrase.length * recipe.frame_ms / 1000) > limits.PHRASE_SECONDS:
@@ -49,6 +53,11 @@ def clipped_share(sound: Sound) -> float:
     top, bottom = samples.max(), samples.min()
     margin = 0.01 * (top - bottom)
     return np.count_nonzero((samples > top - margin) | (samples < bottom + margin)) / len(samples)
+
+
+def whispered_take(takes: Sequence[Take]) -> tuple[int, str] | None:
+    each = [periodicity(t.recording.sound().between(*t.recording.phrase_ms)) for t in takes]
+    return (int(np.argmin(each)), _WHISPERED) if np.median(each) < _WHISPERED_TAKES else None
 
 
 def odd_take(
