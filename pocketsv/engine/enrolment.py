@@ -65,7 +65,8 @@ class Enrolment:
     def add(self, audio: Audio, sample_rate: int | None = None) -> None:
         source = os.fspath(audio) if isinstance(audio, str | os.PathLike) else ""
         try:
-            heard = analysis.analyse_take(self.recipe, files.load(audio, sample_rate))
+            sound = self.recipe.unpadded(files.load(audio, sample_rate))
+            heard = analysis.analyse_take(self.recipe, sound)
         except AudioError as error:
             raise TakeError(len(self), f"cannot be used: {error}") from error
         phrase = analysis.phrase_in(self.recipe, heard)

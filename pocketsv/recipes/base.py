@@ -73,16 +73,21 @@ class Recipe(ABC, Generic[Model]):
         """Changes whenever models made before must be rebuilt from their takes."""
 
     def shipped_models(self) -> tuple[str, ...]:
+        """The paths of the files that it loads."""
         return ()
 
     @abstractmethod
     def front_end(self, rate: int) -> frames.FrontEnd: ...
 
+    def unpadded(self, sound: Sound) -> Sound:
+        """The part of a take that is kept and analysed."""
+        return sound
+
     def frames_of(self, sound: Sound) -> Int16:
         return self.front_end(sound.rate).feed(sound.samples, last=True)
 
     def frames_of_attempt(self, sound: Sound) -> tuple[Int16, int]:
-        """Also how many milliseconds before the sound they count from."""
+        """Also how many milliseconds before the sound they count from; negative if after."""
         return self.frames_of(sound), 0
 
     def speech(self, rows: Int16) -> Flags:
@@ -98,10 +103,6 @@ class Recipe(ABC, Generic[Model]):
     @abstractmethod
     def match(self, models: Sequence[Model], rows: Int16, spoken: Span) -> list[Match]:
         """Score the same frames against each model. `spoken` covers all their speech."""
-
-    def shortlist(self, models: Sequence[Model], rows: Int16, spoken: Span) -> list[Match]:
-        """As `match`, but a score that is far under every threshold may be an estimate."""
-        return self.match(models, rows, spoken)
 
     @abstractmethod
     def threshold_q8(self, false_accept: float) -> int: ...

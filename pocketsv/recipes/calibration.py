@@ -2,9 +2,8 @@
 
 import json
 from bisect import bisect_left
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import cache
-from operator import mul
 from typing import Any
 
 import numpy as np
@@ -17,24 +16,7 @@ ALPHAS = (0, 0.25, 0.5, 0.75, 0.9, 1)
 
 @cache
 def load(recipe: str) -> dict[str, Any]:
-    return dict(json.loads(shipped.read(f"{recipe}.json"), object_hook=_with_weights))
-
-
-def _with_weights(fields: dict[str, Any]) -> Any:
-    return Weights(fields) if "bias" in fields else fields
-
-
-class Weights:
-    """A weighted sum of named terms, and a bias."""
-
-    def __init__(self, weights_q12: Mapping[str, int]) -> None:
-        named_q12 = dict(weights_q12)
-        self._bias_q20 = named_q12.pop("bias") << 8
-        self._names, self._weights_q12 = tuple(named_q12), tuple(named_q12.values())
-
-    def sum_q8(self, terms_q8: Mapping[str, int]) -> int:
-        values_q8 = map(terms_q8.__getitem__, self._names)
-        return int(sum(map(mul, self._weights_q12, values_q8), self._bias_q20)) >> 12
+    return dict(json.loads(shipped.read(f"{recipe}.json")))
 
 
 def threshold_q8(measured_q8: Sequence[int], false_accept: float) -> int:

@@ -10,8 +10,8 @@ from pocketsv.recipes.base import Recipe
 
 DEFAULT = "pocket"
 _CLASSES = {  # by name, and whether it is for free speech
-    ("pocket", False): "pocket.Pocket",
-    ("pocket", True): "pocket_free_speech.PocketFreeSpeech",
+    ("pocket", False): "pocket.password.Pocket",
+    ("pocket", True): "pocket.free_speech.PocketFreeSpeech",
     ("siohan", False): "siohan.Siohan",
     ("zamalloa", True): "zamalloa.Zamalloa",
 }
@@ -33,7 +33,7 @@ def choose(
                 f"the {name} recipe is for passwords: for free speech use pocket or zamalloa"
             )
         free_speech = True
-    module, class_name = _CLASSES[name, free_speech].split(".")
+    module, class_name = _CLASSES[name, free_speech].rsplit(".", 1)
     recipe_class = getattr(import_module(f"pocketsv.recipes.{module}"), class_name)
     if options and (foreign := options.keys() - recipe_class().options.keys()):
         raise UsageError(f"the {name} recipe has no option {min(foreign)}: choose another recipe")

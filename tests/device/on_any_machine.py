@@ -10,9 +10,10 @@ import numpy as np
 import pocketsv
 from pocketsv.audio import files
 from pocketsv.engine import analysis, scoring
-from pocketsv.features import encoder, logmel, speech
+from pocketsv.features import logmel, speech
 from pocketsv.recipes import registry
 from pocketsv.recipes.base import Take
+from pocketsv.recipes.pocket import front_end
 from pocketsv.shipped import examples
 
 ATTEMPTS = (examples.OWNER, examples.IMPOSTOR, examples.WRONG_PHRASE)
@@ -42,10 +43,7 @@ def answer(folder):
     ):
         rows = [np.load(folder / f"{number}.npz")[recipe.name] for number in range(len(PATHS))]
         if recipe.name == "pocket":
-            rows = [
-                encoder.EncoderFrontEnd(16000, encoder.load()).feed_bands(bands, last=True)
-                for bands in rows
-            ]
+            rows = [front_end.FrontEnd(16000).feed_bands(bands, last=True) for bands in rows]
         heard = [
             analysis.Analysis(None, each, speech.utterances(recipe.speech(each), recipe.frame_ms))
             for each in rows

@@ -17,6 +17,7 @@ from wyoming.info import Describe
 from pocketsv import container, profiles, shipped
 from pocketsv.device import deploy, service
 from pocketsv.errors import DeployError
+from pocketsv.recipes.pocket import model
 from pocketsv.shipped import examples
 from tests.helpers import COMMAND, RATE, REPOSITORY, afresh, need, refusal, run, save
 from tools.serving import Printing, exchange
@@ -47,13 +48,13 @@ def another_release(folder, change):
 
 
 def with_other_weights(package):
-    """Reordering the voice vector leaves a sound encoder, to which old voiceprints mean nothing."""
-    fields, arrays = container.unpack(shipped.read("encoder.bin"), "encoder")
+    """Reordering the voice vector leaves a sound model, to which old voiceprints mean nothing."""
+    fields, arrays = container.unpack(shipped.read(model.PATH), model.KIND)
     for name in ("embedding.weights", "embedding.bias", "embedding.shift"):
         vector, damage = np.split(arrays[name], [-1], axis=-1)
         arrays[name] = np.concatenate((np.flip(vector, -1), damage), axis=-1)
     arrays["cohort"] = arrays["cohort"][::-1]
-    (package / "shipped/encoder.bin").write_bytes(container.pack("encoder", fields, arrays))
+    (package / "recipes/pocket/model.bin").write_bytes(container.pack(model.KIND, fields, arrays))
 
 
 def test_enrol_upgrade_to_other_weights_and_roll_back(board, small, tmp_path):
@@ -127,7 +128,8 @@ def test_voiceprints_and_a_service_travel_and_failures_change_nothing(
         .replace('listen_second = "', 'listen_second = "1 k" #', 1)
     )
     broken = another_release(
-        tmp_path / "broken", lambda package: (package / "shipped/encoder.bin").write_bytes(b"x")
+        tmp_path / "broken",
+        lambda package: (package / "recipes/pocket/model.bin").write_bytes(b"x"),
     )
     for arguments, options, cause in (
         (["--profile", small], broken, "self-test"),

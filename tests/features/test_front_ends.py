@@ -4,8 +4,9 @@ from scipy.linalg import solve_toeplitz
 
 from pocketsv.audio.sound import Sound
 from pocketsv.engine import analysis
-from pocketsv.features import encoder, frames, layers, logmel, lpcc, rooms, spectrum, speech
+from pocketsv.features import frames, logmel, lpcc, rooms, spectrum, speech
 from pocketsv.recipes import registry
+from pocketsv.recipes.pocket import front_end, gain, layers, model
 from pocketsv.shipped import examples
 from tests.helpers import RATE, hiss, samples
 
@@ -39,8 +40,8 @@ def test_decibels_over_their_whole_range():
 
 def test_the_encoder_input_ignores_loudness_and_fits_int8():
     bands = logmel.bands_of(samples(examples.OWNER), RATE)
-    loud = logmel.Gain().feed(bands)
-    assert np.array_equal(loud, logmel.Gain().feed(bands - 80))
+    loud = gain.Gain().feed(bands)
+    assert np.array_equal(loud, gain.Gain().feed(bands - 80))
     assert np.abs(loud).max() <= 127
 
 
@@ -105,8 +106,8 @@ def test_a_span_is_completed_through_its_fading_ends_and_not_into_the_next_word(
 @pytest.mark.parametrize("count", [0, 1, 2, 3, 4, 5, 255, 256, 257, 600])
 def test_the_encoder_answers_for_every_frame_of_an_odd_or_even_count(count):
     bands = np.resize(logmel.bands_of(samples(examples.OWNER), RATE), (count, logmel.BANDS))
-    rows = encoder.EncoderFrontEnd(RATE, encoder.load()).feed_bands(bands, last=True)
-    assert np.array_equal(rows[:, encoder.INPUTS], logmel.Gain().feed(bands))
+    rows = front_end.FrontEnd(RATE).feed_bands(bands, last=True)
+    assert np.array_equal(rows[:, front_end.INPUTS], gain.Gain().feed(bands))
 
 
 @pytest.mark.parametrize("rate", [8000, 16000, 44100])
@@ -130,11 +131,11 @@ def test_a_lead_never_reads_outside_brief_audio(count):
 
 
 def test_the_parts_of_a_voice_hear_its_order_and_the_whole_hardly_does():
-    voice, inputs = encoder.load().voice, []
+    voice, inputs = model.load().voice, []
     for path in (examples.OWNER, examples.IMPOSTOR):
         heard = analysis.analyse(registry.choose("pocket"), Sound(samples(path), RATE))
-        inputs.append(heard.rows[heard.spoken.slice, encoder.INPUTS][:50])
-    one, other = (voice.hear(np.vstack(order)).vectors / 1024 for order in (inputs, inputs[::-1]))
+        inputs.append(heard.rows[heard.spoken.slice, front_end.INPUTS][:50])
+    one, other = (voice.embed(np.vstack(order)).vectors / 1024 for order in (inputs, inputs[::-1]))
     cosines = one @ other.T
     assert cosines[0, 0] > 0.9
     assert min(cosines[1, -1], cosines[-1, 1]) > max(cosines[1, 1], cosines[-1, -1]) + 0.3

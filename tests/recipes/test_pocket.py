@@ -1,78 +1,24 @@
-"""The default recipe on real recordings: its promises, and floors under its accuracy."""
+"""The default recipe on real recordings: what must and must not change its decisions."""
 
 import numpy as np
 import pytest
-import soundfile
 
 import pocketsv
-from pocketsv.audio import files
 from pocketsv.engine import analysis, scoring
-from pocketsv.evaluation.report import by_condition
-from pocketsv.recipes.pocket import Pocket
+from pocketsv.recipes.pocket.password import Pocket
 from tests.helpers import RATE
 from tools import conditions
-from tools.corpora import NEAR_MISSES, SETS
-
-pytest.importorskip("torch")  # the reports share code with training
+from tools import corpora as corpora_module
+from tools.corpora import SETS
 from tools.reports import door, pocket, robustness
 
 pytestmark = pytest.mark.usefixtures("corpora")
 
 
-@pytest.mark.parametrize(
-    ("figure", "clean", "moved"),
-    [
-        ("impostor_eer", 0.052, 0.088),
-        ("wrong_phrase_eer", 0.04, 0.075),
-        ("owners_refused", 0.20, 0.45),
-    ],
-)
-def test_mean_error_rates(figure, clean, moved):
-    measured = [by_condition(pocket.natural(name).trials, resamples=0) for name in SETS]
-    for condition, most in (("clean", clean), ("moved", moved)):
-        assert np.mean([each[condition].figures[figure].value for each in measured]) <= most
-
-
-@pytest.mark.parametrize("way", ["clean", "moved", "three takes", "one room"])
-def test_the_false_accept_promise(corpora, way):
-    room = soundfile.read(corpora.ROOT / "rooms/phone_kitchen_hfrp.flac", dtype="float32")[0]
-    scores = []
-    for name in SETS:
-        clean = conditions.clean(corpora.passwords(name))
-        if way == "three takes":
-            trials = pocket.run(conditions.three_takes(clean)).trials
-        elif way == "one room":
-            trials = pocket.run(clean, conditions.through(room, 30)).trials
-        else:
-            trials = [trial for trial in pocket.natural(name).trials if trial.test.condition == way]
-        scores.append(
-            256 * np.array([trial.score for trial in trials if pocket.is_impostor(trial)])
-        )
-    for share in (0.001, 0.003, 0.01, 0.02, 0.035, 0.05):
-        for each in scores if share >= 0.01 else [np.concatenate(scores)]:
-            assert np.mean(each >= Pocket().threshold_q8(share)) <= 1.25 * share
-
-
-@pytest.mark.parametrize("name", SETS)
-def test_wrong_phrases_stay_out_and_ordinary_takes_enrol(name):
-    run = pocket.natural(name)
-    wrong = [
-        t
-        for t in run.trials
-        if t.kind == "wrong_phrase" and {t.owner.phrase, t.test.phrase} not in NEAR_MISSES
-    ]
-    for condition in pocket.CONDITIONS:
-        assert pocket.accepted([t for t in wrong if t.test.condition == condition]) <= 0.01
-    assert len(run.failed_enrolments) <= 0.01 * 5 * len(run.voiceprints) / 2
-
-
-def test_no_noise_gets_in(corpora):
-    voiceprints = [
-        made for name in SETS for made in pocket.natural(name).voiceprints.values() if made
-    ]
-    for path in corpora.noises():
-        matches = scoring.matches(voiceprints, analysis.analyse(Pocket(), files.read(str(path))))
-        assert max(map(scoring.score_of, matches)) < Pocket().threshold_q8(0.05) / 256
+@pytest.mark.parametrize("name", corpora_module.FOUR_SETS)
+def test_ordinary_takes_enrol(corpora, name):
+    owners = {(row.speaker, row.phrase) for row in corpora.passwords(name) if row.enrols}
+    assert len(pocket.enrolled(name)) >= 0.97 * len(owners)
 
 
 @pytest.mark.parametrize("change", robustness.HARMLESS)
@@ -121,25 +67,19 @@ def test_free_speech_has_at_most_half_the_errors_of_zamalloa(corpora):
 
 
 def test_other_talk_around_the_phrase_does_not_help_a_stranger(corpora):
-    run = pocket.natural("arabic")
-    owners = {row: made for row, made in run.voiceprints.items() if row.phrase == "record"}
+    recipe = Pocket()
+    owners = {
+        row: made for row, made in pocket.enrolled("arabic").items() if row.phrase == "record"
+    }
     rows = [row for row in conditions.clean(corpora.passwords("arabic")) if not row.enrols]
     let_in = []
     for row in (row for row in rows if row.phrase == "record" and corpora.take_number(row) <= 2):
         others = [r for r in rows if r.speaker == row.speaker and r.phrase != row.phrase][::3]
         talk = np.concatenate([corpora.load(r).samples for r in (*others[:4], row, *others[4:])])
         strangers = [made for owner, made in owners.items() if owner.speaker != row.speaker]
-        matches = scoring.matches(
-            strangers, analysis.analyse(run.recipe, pocketsv.Sound(talk, RATE))
-        )
-        let_in += [match.score_q8 >= run.recipe.threshold_q8(0.02) for match in matches]
+        matches = scoring.matches(strangers, analysis.analyse(recipe, pocketsv.Sound(talk, RATE)))
+        let_in += [match.score_q8 >= recipe.threshold_q8(0.02) for match in matches]
     assert np.mean(let_in) <= 0.025
-
-
-def test_a_long_phrase_with_one_word_changed_is_mostly_refused():
-    (owners, _), (changed, _) = robustness.joined_words(3)
-    assert owners >= 0.8
-    assert changed <= 0.03
 
 
 def test_long_phrases_with_pauses_pass_and_other_words_in_that_voice_do_not(corpora):

@@ -4,11 +4,12 @@ import numpy as np
 import pytest
 
 import pocketsv
+from pocketsv import container, shipped
 from pocketsv.engine import analysis, scoring
 from pocketsv.engine.voiceprint import retake
 from pocketsv.features.speech import Span
-from pocketsv.recipes import phrase_check, voice_check
-from pocketsv.recipes.pocket import Pocket
+from pocketsv.recipes.pocket import model, phrase_model, voice_check
+from pocketsv.recipes.pocket.password import Pocket
 from pocketsv.shipped import examples
 from tests.helpers import RATE, hiss, samples
 
@@ -18,7 +19,7 @@ def test_a_take_that_was_end_pointed_badly_is_located_like_the_others(voiceprint
     takes = [retake(Pocket(), recording) for recording in voiceprint.recordings]
     start, stop = takes[0].phrase
     misheard = takes[0]._replace(phrase=Span(start - earlier, stop + later))
-    found = phrase_check.located([misheard, *takes[1:]])[0].phrase
+    found = phrase_model.located([misheard, *takes[1:]])[0].phrase
     assert np.abs(np.subtract(found, takes[0].phrase)).max() <= 4
 
 
@@ -34,35 +35,44 @@ def test_the_score_does_not_follow_the_end_pointers_mistakes(voiceprint, earlier
     assert unusual.terms_q8 == usual.terms_q8
 
 
-def test_a_shortlist_is_exact_for_all_who_could_get_in_and_hears_few_voices(corpora, monkeypatch):
-    rows = [
-        row
-        for row in corpora.passwords("english")
-        if row.phrase == "eleven-oclock" and row.speaker <= "s10"
-    ]
-    models = [
-        pocketsv.enroll([corpora.load(r) for r in rows if r.enrols and r.speaker == speaker]).model
-        for speaker in sorted({row.speaker for row in rows})
-    ]
-    tests = [analysis.analyse(Pocket(), corpora.load(row)) for row in rows if not row.enrols]
-    exact = [m for test in tests for m in Pocket().match(models, test.rows, test.spoken)]
-    hear, hearings = voice_check.hear, []
-    monkeypatch.setattr(voice_check, "hear", lambda *given: hearings.append(1) or hear(*given))
-    quick = [m for test in tests for m in Pocket().shortlist(models, test.rows, test.spoken)]
-
-    usual_q8, loosest_q8 = map(Pocket().threshold_q8, (0.02, 0.05))
-    assert sum(match.score_q8 >= usual_q8 for match in exact) > 30
-    for one, other in zip(exact, quick, strict=True):
-        assert one == other or (one.score_q8 < usual_q8 and other.score_q8 < loosest_q8)
-    assert len(hearings) < 0.3 * len(quick)
+def test_the_voice_is_heard_only_where_the_phrase_was_said(voiceprint, monkeypatch):
+    features_q8, calls = voice_check.features_q8, []
+    monkeypatch.setattr(voice_check, "features_q8", lambda *a: calls.append(1) or features_q8(*a))
+    assert pocketsv.verify(voiceprint, examples.WRONG_PHRASE).reason == "wrong_phrase"
+    assert not calls
+    assert pocketsv.verify(voiceprint, examples.IMPOSTOR).reason == "wrong_voice"
+    assert len(calls) == 1
 
 
-def test_a_hush_beside_a_noisy_recording_does_not_make_it_clean(voiceprint):
-    spoken = np.pad(samples(examples.OWNER_AGAIN), RATE // 2)
-    noisy = spoken + hiss(len(spoken) / RATE + 1, 0.02)[: len(spoken)]
-    alone, padded = (
-        scoring.score(voiceprint, pocketsv.Sound(sound, RATE)).terms["contrast"]
-        for sound in (noisy, np.concatenate((hiss(1, 1e-5), noisy)))
-    )
-    assert alone < 20
-    assert padded == pytest.approx(alone, abs=1)
+@pytest.mark.parametrize("silence", [np.zeros(RATE // 2), np.zeros(1234), hiss(1, 1e-6)])
+def test_digital_silence_around_takes_or_tests_changes_nothing(voiceprint, silence):
+    def padded(path):
+        return np.concatenate((silence, samples(path), silence)).astype(np.float32)
+
+    usual = pocketsv.verify(voiceprint, examples.OWNER).score
+    assert pocketsv.verify(voiceprint, padded(examples.OWNER), RATE).score == usual
+    from_padded = pocketsv.enroll(map(padded, examples.TAKES), RATE)
+    assert pocketsv.verify(from_padded, examples.OWNER).score == usual
+
+
+def test_the_bandwidth_is_read_from_the_sound_and_not_its_rate():
+    def narrow_band(*rates):
+        takes = [pocketsv.Sound(samples(path), RATE) for path in examples.TAKES]
+        for rate in rates:
+            takes = [take.resampled(rate) for take in takes]
+        return scoring.score(pocketsv.enroll(takes), takes[0]).terms["narrow_band"]
+
+    assert narrow_band() == narrow_band(48000) == 0
+    assert min(narrow_band(8000), narrow_band(8000, 16000), narrow_band(8000, 48000)) > 0.8
+
+
+def test_a_model_file_of_another_front_end_does_not_load():
+    fields, arrays = container.unpack(shipped.read(model.PATH), model.KIND)
+    fields["front_end"]["high_hz"] += 100
+    with pytest.raises(pocketsv.FormatError, match="another front end"):
+        model.ShippedModel(container.pack(model.KIND, fields, arrays))
+
+
+def test_the_score_has_at_most_30_fitted_numbers():
+    back_end = Pocket().back_end()
+    assert len(back_end.voice.weights_q12) + len(back_end.phrase.weights_q12) <= 30

@@ -8,7 +8,7 @@ import pytest
 
 import pocketsv
 from pocketsv import Reason, limits
-from pocketsv.features import encoder
+from pocketsv.recipes.pocket import front_end
 from pocketsv.shipped import examples
 from tests.helpers import RATE, afresh, hiss, in_turn, samples
 
@@ -133,9 +133,9 @@ def test_adding_takes_retires_the_oldest_and_checks_the_phrase(store):
 def test_identify_names_the_speaker_from_one_analysis(store, monkeypatch):
     store.enroll("bo", [afresh(examples.IMPOSTOR, n) for n in range(3)], RATE)
     store.enroll("cy", [afresh(examples.WRONG_PHRASE, n) for n in range(3)], RATE)
-    analyses, feed = [], encoder.EncoderFrontEnd.feed
+    analyses, feed = [], front_end.FrontEnd.feed
     monkeypatch.setattr(
-        encoder.EncoderFrontEnd, "feed", lambda *a, **k: (analyses.append(1), feed(*a, **k))[1]
+        front_end.FrontEnd, "feed", lambda *a, **k: (analyses.append(1), feed(*a, **k))[1]
     )
     decisions = [
         store.identify(afresh(path, 5), RATE)

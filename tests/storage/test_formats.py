@@ -8,7 +8,7 @@ import pytest
 
 import pocketsv
 from pocketsv import container, limits
-from pocketsv.features import encoder
+from pocketsv.recipes.pocket import model
 from pocketsv.shipped import examples
 from pocketsv.storage.names import Key
 from tests.helpers import RATE, afresh
@@ -39,7 +39,7 @@ def test_a_voiceprint_is_rebuilt_from_its_takes_when_the_model_changes(
 ):
     with_takes, without = voiceprint.to_bytes(), voiceprint.to_bytes(takes=False)
     takes = store.voiceprint("ada").takes_to_bytes()
-    monkeypatch.setattr(encoder.load(), "identity", "another")
+    monkeypatch.setattr(model.load(), "identity", "another")
     monkeypatch.setattr(
         "pocketsv.engine.take_checks.problem_with", lambda *_: "would now be refused"
     )

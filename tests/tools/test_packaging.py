@@ -6,7 +6,7 @@ import tarfile
 
 import pytest
 
-from pocketsv import shipped
+from pocketsv.recipes.pocket import model
 from pocketsv.shipped import examples
 from tests.helpers import REPOSITORY, need
 
@@ -57,12 +57,5 @@ def test_the_demo_sets_itself_up_and_prints_what_the_readme_shows(clone):
     assert printed in (REPOSITORY / "README.md").read_text()
 
 
-def test_shipped_models_take_at_most_900_kb():
-    assert (
-        sum(
-            os.path.getsize(shipped.path(n))
-            for n in os.listdir(shipped.FOLDER)
-            if n.endswith((".bin", ".json"))
-        )
-        <= 900_000
-    )
+def test_the_shipped_model_takes_at_most_900_kb():
+    assert os.path.getsize(model.PATH) <= 900_000

@@ -7,9 +7,9 @@ from importlib.util import find_spec
 import numpy as np
 import pytest
 
-from pocketsv import shipped
-from pocketsv.features import encoder, logmel
-from pocketsv.features.voice_encoder import LAG
+from pocketsv.recipes import calibration
+from pocketsv.recipes.pocket import front_end, gain, model
+from pocketsv.recipes.pocket.voice_encoder import LAG
 from tests.helpers import REPOSITORY, need
 
 STEPS = 150
@@ -42,7 +42,10 @@ def trained(corpora, tmp_path_factory):
             + [s for s in speakers if "libri" in s][:17]
         ),
     )
-    subset("passwords/english", lambda speakers: speakers[:14])
+    subset("passwords/english", lambda speakers: speakers[:8])
+    (root / "rooms").mkdir()
+    (root / "rooms/office.flac").symlink_to(corpora.ROOT / "rooms/binaural_office.flac")
+    subset("free-speech", lambda speakers: speakers[:2])
     (root / "noise").mkdir()
     (root / "noise/train").symlink_to(corpora.ROOT / "noise/train/rain")
 
@@ -62,7 +65,7 @@ def trained(corpora, tmp_path_factory):
             sys.executable,
             "-m",
             "tools.training",
-            root / "train/manifest.csv",
+            root,
             *options,
             *more,
         ]
@@ -75,14 +78,18 @@ def trained(corpora, tmp_path_factory):
 def test_one_command_makes_every_shipped_file_and_resumes(trained):
     root, train = trained
     made = {path.name: path.read_bytes() for path in (root / "out").iterdir()}
-    assert sorted(made) == ["encoder.bin", "pocket.json", "ubm.bin", "zamalloa.json"]
-    for name in ("pocket.json", "zamalloa.json"):
-        assert json.loads(made[name]).keys() == json.loads(shipped.read(name)).keys()
-    assert "step" not in train("--encoder-only")
+    assert sorted(made) == ["model.bin", "ubm.bin", "zamalloa.json"]
+    assert json.loads(made["zamalloa.json"]).keys() == calibration.load("zamalloa").keys()
+    ours, theirs = model.ShippedModel(made["model.bin"]), model.load()
+    assert (
+        ours.back_ends["pocket"].voice.weights_q12.keys()
+        == theirs.back_ends["pocket"].voice.weights_q12.keys()
+    )
+    assert "step" not in train("--pocket-only")
     assert all((root / "out" / name).read_bytes() == data for name, data in made.items())
 
 
-def test_the_integer_encoder_follows_the_float_networks(trained):
+def test_the_integer_encoder_follows_the_float_networks(trained, monkeypatch):
     import torch
 
     from tools.training import copies, network
@@ -92,18 +99,19 @@ def test_the_integer_encoder_follows_the_float_networks(trained):
     for name, each in (("phrase", phrase), ("voice", voice)):
         state = torch.load(root / f"work/{name}-{STEPS}.pt")[1]
         each.load_state_dict({key: state[f"network.{key}"] for key in each.state_dict()})
-    integer = encoder.Encoder((root / "out/encoder.bin").read_bytes())
+    integer = model.ShippedModel((root / "out/model.bin").read_bytes())
+    monkeypatch.setattr(model, "load", lambda: integer)
     bands = copies.read(root / "work", 0)[:400:2].astype(np.int16)
-    rows = encoder.EncoderFrontEnd(16000, integer).feed_bands(bands)
-    inputs = logmel.Gain().feed(bands)
-    assert np.array_equal(rows[:, encoder.INPUTS], inputs[: -encoder.DELAY])
+    rows = front_end.FrontEnd(16000).feed_bands(bands)
+    inputs = gain.Gain().feed(bands)
+    assert np.array_equal(rows[:, front_end.INPUTS], inputs[: -front_end.DELAY])
 
     padded = torch.from_numpy(np.pad(inputs, ((0, 2 * LAG), (0, 0)))).float()[None]
     with torch.no_grad():
-        sounds = phrase(padded)[0, encoder.DELAY : len(inputs), :-1]
+        sounds = phrase(padded)[0, front_end.DELAY : len(inputs), : front_end.PHRASE_SIZE]
         speaker = voice(padded, torch.arange(0, padded.shape[1], 2)[None] >= LAG)
-    whole_sounds = torch.tensor(rows[:, encoder.PHRASE]).float()
+    whole_sounds = torch.tensor(rows[:, front_end.PHRASE]).float()
     assert torch.cosine_similarity(sounds, whole_sounds).mean() > 0.99
     # The shipped layer also whitens half-way, which turns the vector a little.
-    whole_speaker = torch.tensor(integer.voice.hear(inputs).vectors[0]).float()
+    whole_speaker = torch.tensor(integer.voice.embed(inputs).vectors[0]).float()
     assert torch.cosine_similarity(speaker, whole_speaker) > 0.93

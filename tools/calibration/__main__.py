@@ -11,7 +11,6 @@ parser = ArgumentParser(
 parser.add_argument("recipes", nargs="+", choices=RECIPES)
 parser.add_argument("--work", type=Path, default=corpora.WORK, help="training's folder")
 args = parser.parse_args()
+corpus = training_corpus.load(corpora.ROOT / "train", args.work)
 for name in args.recipes:
-    calibrate(
-        name, corpora.ROOT, training_corpus.load(corpora.ROOT / "train/manifest.csv", args.work)
-    )
+    calibrate(name, corpora.ROOT, corpus, args.work)

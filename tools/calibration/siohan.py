@@ -13,7 +13,7 @@ from tools.calibration import thresholds
 
 
 def fit(root: Path) -> dict[str, Any]:
-    sets = [_sample(rows) for rows in corpora.password_sets(root).values()]
+    sets = [_sample(corpora.passwords(name, root)) for name in corpora.SETS]
     table: dict[str, Any] = {}
     for anti_model, customer_em, anti_em in product(ANTI_MODELS, EM_PASSES, EM_PASSES):
         recipe = Siohan(anti_model, customer_em, anti_em, alpha=0.5)

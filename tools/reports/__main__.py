@@ -1,12 +1,23 @@
 from argparse import ArgumentParser
 
-from tools.reports import channels, door, listening, phrases, pocket, robustness, siohan, zamalloa
+from tools.reports import (
+    channels,
+    door,
+    listening,
+    phrases,
+    pocket,
+    promise,
+    robustness,
+    siohan,
+    zamalloa,
+)
 
 REPORTS = {
     "siohan": siohan.write,
     "zamalloa": zamalloa.write,
     "pocket": pocket.write,
-    "terms": pocket.write_terms,
+    "promise": promise.write,
+    "features": promise.write_features,
     "robustness": robustness.write,
     "households": door.write_households,
     "guards": door.write_guards,

@@ -10,8 +10,10 @@ from pocketsv.engine import analysis, household
 from pocketsv.evaluation.manifest import Row
 from pocketsv.evaluation.trials import Trial
 from pocketsv.guards import replay
+from pocketsv.recipes.pocket.password import Pocket
 from pocketsv.storage.replay_memory import ACCEPTED
 from tools import conditions, corpora
+from tools.reports import pocket
 from tools.reports.pages import percent, write_table
 from tools.reports.pocket import accepted, is_impostor, natural
 
@@ -41,10 +43,9 @@ def write_replays() -> None:
 
 def households(name: str, size: int) -> tuple[float, float]:
     """Random households of one sex, where that is known, tried by members and strangers."""
-    rng, run = np.random.default_rng(0), natural(name)
+    rng, enrolled = np.random.default_rng(0), pocket.enrolled(name)
     tests = [row for row in conditions.clean(corpora.passwords(name)) if not row.enrols]
-    enrolled = {owner: made for owner, made in run.voiceprints.items() if made}
-    analyses = {row: analysis.analyse(run.recipe, corpora.load(row)) for row in tests}
+    analyses = {row: analysis.analyse(Pocket(), corpora.load(row)) for row in tests}
     missed, let_in = [], []
     for first in rng.choice(len(enrolled), 60):
         like = list(enrolled)[first]

@@ -22,9 +22,8 @@ from pocketsv.recipes.base import PasswordRecipe
 from pocketsv.service import voiceprints
 from pocketsv.storage.names import Key
 from tools import conditions, corpora
-from tools.reports import phrases, robustness
+from tools.reports import phrases, pocket, robustness
 from tools.reports.pages import percent, write_table
-from tools.reports.pocket import natural
 from tools.training.corpus import RATE
 
 _WINDOW_FRAMES, _OVERLAP_FRAMES = 400, 100
@@ -157,7 +156,7 @@ def _chance_openings() -> Iterator[list[str]]:
     hours = 0.0
     for name in corpora.SETS:
         others = [r.path for s in corpora.SETS if s != name for r in corpora.passwords(s)]
-        everyone = [made for made in natural(name).voiceprints.values() if made]
+        everyone = list(pocket.enrolled(name).values())
         sound = _joined([*talk, *map(str, corpora.noises()), *others])
         events, own_hours = _overheard(everyone, sound)
         opened += sum(event.decision.accepted for event in events)

@@ -4,23 +4,19 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from pocketsv.audio import files
 from pocketsv.audio.sound import Sound
-from pocketsv.engine import analysis, scoring
+from pocketsv.engine import scoring
 from pocketsv.engine.voiceprint import Voiceprint
-from pocketsv.evaluation.trials import TARGET, WRONG_PHRASE
 from pocketsv.features import rooms
 from tools import conditions, corpora
 from tools.reports.pages import percent, write_table
-from tools.reports.pocket import CONDITIONS, accepted, natural, run
+from tools.reports.pocket import enrolled
 from tools.training.corpus import RATE
 
 
 def owners(name: str, most_take: int = 5) -> Iterator[tuple[Voiceprint, Sound]]:
     """Each voiceprint with each of its owner's clean tests."""
-    voiceprints = {
-        (row.speaker, row.phrase): made for row, made in natural(name).voiceprints.items()
-    }
+    voiceprints = {(row.speaker, row.phrase): made for row, made in enrolled(name).items()}
     for row in conditions.clean(corpora.passwords(name)):
         if (
             not row.enrols
@@ -75,26 +71,16 @@ CUTS = {
 }
 
 
-def joined_words(count: int) -> list[list[float]]:
-    """The shares that get in, of owners and then of their wrong phrases, in each condition."""
-    trials = [
-        trial
-        for name in ("mandarin", "arabic")
-        for trial in run(*conditions.words_joined(corpora.passwords(name), count)).trials
-    ]
-    return [
-        [
-            accepted([t for t in trials if (t.kind, t.test.condition) == (kind, c)])
-            for c in CONDITIONS
-        ]
-        for kind in (TARGET, WRONG_PHRASE)
-    ]
+def trimmed(sound: Sound) -> Sound:
+    """From where the waveform first passes a fiftieth of its peak, to where it last does."""
+    loud = np.flatnonzero(np.abs(sound.samples) > np.abs(sound.samples).max() / 50)
+    return Sound(sound.samples[loud[0] : loud[-1] + 1], RATE)
 
 
 def write() -> None:
     tried = [
         (made, sound, scoring.verify(made, sound).accepted)
-        for name in corpora.SETS
+        for name in corpora.FOUR_SETS
         for made, sound in owners(name, 2)
     ]
     table = [["Change", "Result, %"]]
@@ -107,23 +93,4 @@ def write() -> None:
     for name, cut in CUTS.items():
         passing = np.mean([scoring.verify(made, cut(sound)).accepted for made, sound in sentences])
         table.append([name, f"{percent(float(passing))} of accepted sentences still pass"])
-    for count in (3, 5):
-        said, other = (" / ".join(map(percent, pair)) for pair in joined_words(count))
-        table.append([f"{count} words joined, clean / moved", f"{said} of owners pass"])
-        table.append(["The same with one word changed", f"{other} pass"])
-    voiceprints = [
-        made for name in corpora.SETS for made in natural(name).voiceprints.values() if made
-    ]
-    recipe, let_in = voiceprints[0].recipe, 0
-    for path in corpora.noises():
-        matches = scoring.matches(voiceprints, analysis.analyse(recipe, files.read(str(path))))
-        let_in += sum(
-            scoring.score_of(match) >= recipe.threshold_q8(0.05) / 256 for match in matches
-        )
-    table.append(
-        [
-            "Noise and music, at the loosest threshold",
-            f"{let_in} of {len(voiceprints) * len(corpora.noises()):,} trials get in",
-        ]
-    )
     write_table("accuracy.md", "robustness", table)

@@ -16,7 +16,7 @@ from pocketsv.evaluation.trials import Run, Trial
 from pocketsv.recipes import registry
 from pocketsv.recipes.base import Recipe
 from pocketsv.recipes.zamalloa import SSM_SIZES, Zamalloa
-from tools import conditions, corpora
+from tools import corpora
 from tools.reports.pages import DOCS, percent, write_table
 from tools.reports.rescoring import rescored
 from tools.training.corpus import RATE
@@ -92,7 +92,7 @@ def write() -> None:
 def _run(rows: Sequence[Row], recipe: Recipe[Any], seconds: float = 3) -> list[Trial]:
     def load(row: Row) -> Sound:
         if row.condition == "telephone":
-            return conditions.telephone(row).resampled(RATE)
+            return corpora.load(row).resampled(8000).resampled(RATE)
         return (
             corpora.load(row) if row.enrols else corpora.load(row).between(0, round(1000 * seconds))
         )

@@ -10,9 +10,9 @@ from tools.training import voices
 from tools.training.channels import Channel, Noises
 from tools.training.corpus import HOP, NO_SPEAKER, RATE, Corpus
 
-COPIES = 30
+COPIES = 10
 CHANNELS = 128  # in each copy
-_AROUSALS = (None, 0.1, None, 0.1, None, 2.6)  # in turn: as it was said, differently, or raised
+_AROUSALS = {1: 0.1, 3: 0.1, 5: 2.6}  # of each ten copies, two are said differently and one raised
 STORED_FLOOR_DB_Q1 = -235  # frames are kept as bytes above this
 
 
@@ -26,7 +26,7 @@ def channel_index(clips: int, copy: int, seed: int) -> Ints:
 
 
 def mean_arousal(copy: int) -> float | None:
-    return _AROUSALS[copy % len(_AROUSALS)]
+    return _AROUSALS.get(copy % 10)
 
 
 def path_of(folder: Path, copy: int) -> Path:

@@ -10,6 +10,7 @@ from scipy import ndimage
 
 from pocketsv.arrays import Flags, Floats, Int16, Ints
 from pocketsv.features import logmel, spectrum
+from tools.training import pitch
 
 RATE = 16000
 HOP = RATE // 100
@@ -26,6 +27,7 @@ class Corpus:
     path: "np.ndarray[tuple[int], np.dtype[np.str_]]"
     speaker_name: "np.ndarray[tuple[int], np.dtype[np.str_]]"
     pitch_hz: Floats  # of each speaker
+    melody_hz: Floats  # of each frame; model-labelled by `pitch.track_hz`
     speech: Flags  # of each frame; model-labelled, from the clean clip's energy
 
     def clip(self, index: "int | np.intp") -> Floats:
@@ -40,32 +42,38 @@ def read_sound(path: Path) -> Floats:
     return np.asarray(samples)
 
 
-def load(manifest: Path, work: Path) -> Corpus:
+def load(folder: Path, work: Path) -> Corpus:
+    """From every manifest in `folder`."""
     if not (cache := work / "corpus.npz").exists():
         work.mkdir(parents=True, exist_ok=True)
         partial = cache.with_suffix(".partial.npz")
-        np.savez(partial, **vars(_decode(manifest)))
+        np.savez(partial, **vars(_decode(folder)))
         partial.replace(cache)
     with np.load(cache) as arrays:
         return Corpus(**arrays)
 
 
-def _decode(manifest: Path) -> Corpus:
-    with manifest.open(newline="", encoding="utf-8-sig") as file:
-        rows = list(csv.DictReader(file))
+def _decode(folder: Path) -> Corpus:
+    rows: list[dict[str, str]] = []
+    for manifest in sorted(folder.glob("*.csv")):
+        with manifest.open(newline="", encoding="utf-8-sig") as file:
+            rows += csv.DictReader(file)
+    if not rows:
+        raise SystemExit(f"{folder} holds no manifest: add one with path,speaker,phrase")
     names, speaker = np.unique([row["speaker"] for row in rows], return_inverse=True)
     word = np.unique(["", *(row["phrase"] for row in rows)], return_inverse=True)[1][1:]
-    clips, speech = [], []
+    clips, speech, melodies = [], [], []
     pitches: list[list[Floats]] = [[] for _ in names]
     for row, owner in zip(rows, speaker, strict=True):
-        sound = read_sound(manifest.parent / row["path"])
+        sound = read_sound(folder / row["path"])
         sound *= 0.9 / max(float(np.abs(sound).max()), 1e-6)
         tail = TAIL_FRAMES * HOP + -len(sound) % (2 * HOP)
         padded = np.pad(sound, (LEAD_FRAMES * HOP, tail))
         clips.append((padded * 32767).astype(np.int16))
         speech.append(_speech_frames(padded))
-        if len(pitches[owner]) < 6:
-            pitches[owner].append(_pitches_hz(padded, speech[-1]))
+        melody = np.where(speech[-1], pitch.track_hz(padded, RATE, len(speech[-1])), pitch.UNVOICED)
+        melodies.append(melody)
+        pitches[owner].append(melody[melody > 0])
     empty = len(rows) // 25 + 1
     clips += [np.zeros(200 * HOP, np.int16)] * empty
     speech += [np.zeros(200, bool)] * empty
@@ -78,6 +86,7 @@ def _decode(manifest: Path) -> Corpus:
         path=np.array([row["path"] for row in rows] + [""] * empty),
         speaker_name=names,
         pitch_hz=np.array([np.median(found) if len(found) else 160 for found in voiced]),
+        melody_hz=np.pad(np.concatenate(melodies), (0, 200 * empty)),
         speech=np.concatenate(speech),
     )
 
@@ -89,13 +98,3 @@ def _speech_frames(padded: Floats) -> Flags:
     loud = level_db > np.clip(floor + 8, peak - 36, peak - 20)
     joined = ndimage.binary_closing(loud, np.ones(9))
     return np.asarray(ndimage.binary_opening(joined, np.ones(7)))
-
-
-def _pitches_hz(padded: Floats, speech: Flags) -> Floats:
-    """Pitch of some clearly voiced frames, by autocorrelation."""
-    frames = padded[np.flatnonzero(speech)[:300:4, None] * HOP + np.arange(640)]
-    amplitude = np.abs(np.fft.rfft(frames * np.hanning(640), 1024))[:, :100]
-    correlation = np.fft.irfft(amplitude, 1024)
-    lags = 36 + correlation[:, 36:230].argmax(axis=1)
-    voiced = correlation[np.arange(len(lags)), lags] > 0.35 * correlation[:, 0]
-    return np.asarray(RATE / lags[voiced])

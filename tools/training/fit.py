@@ -12,15 +12,15 @@ _CHECKPOINT_STEPS = 500
 _MUON_RATE, _ADAM_RATE = 0.002, 0.01
 
 
-def fit(lesson: nn.Module, steps: int, seed: int, checkpoint: Path) -> None:
-    """`lesson(rng, progress)` draws a batch, and gives its losses by name."""
-    hidden = [p for name, p in lesson.named_parameters() if name.endswith("linear.weight")]
-    rest = [p for name, p in lesson.named_parameters() if not name.endswith("linear.weight")]
+def fit(objective: nn.Module, steps: int, seed: int, checkpoint: Path) -> None:
+    """`objective(rng, progress)` draws a batch, and gives its losses by name."""
+    hidden = [p for name, p in objective.named_parameters() if name.endswith("linear.weight")]
+    rest = [p for name, p in objective.named_parameters() if not name.endswith("linear.weight")]
     optimisers: tuple[torch.optim.Optimizer, ...] = (
         torch.optim.Muon(hidden, _MUON_RATE, weight_decay=0.15, adjust_lr_fn="match_rms_adamw"),
         torch.optim.AdamW(rest, _ADAM_RATE, weight_decay=0.2, fused=True),
     )
-    parts: tuple[nn.Module | torch.optim.Optimizer, ...] = (lesson, *optimisers)
+    parts: tuple[nn.Module | torch.optim.Optimizer, ...] = (objective, *optimisers)
     done = 0
     if checkpoint.exists():
         done, *states = torch.load(checkpoint)
@@ -34,8 +34,8 @@ def fit(lesson: nn.Module, steps: int, seed: int, checkpoint: Path) -> None:
             for group in optimiser.param_groups:
                 group["lr"] = rate * share
         with torch.autocast("cpu", torch.bfloat16):
-            terms = lesson(np.random.default_rng((seed, step, 2)), step / steps)
-        lesson.zero_grad()
+            terms = objective(np.random.default_rng((seed, step, 2)), step / steps)
+        objective.zero_grad()
         torch.autograd.backward(list(terms.values()))
         for optimiser in optimisers:
             optimiser.step()
@@ -50,4 +50,4 @@ def fit(lesson: nn.Module, steps: int, seed: int, checkpoint: Path) -> None:
                 f"step {step + 1}/{steps} {time.monotonic() - started:.0f} s {report}", flush=True
             )
             recent.clear()
-    lesson.eval()
+    objective.eval()

@@ -1,12 +1,12 @@
-"""The two networks in PyTorch. `pocketsv.features` runs the same layers in integers."""
+"""The two networks in PyTorch. `pocketsv.recipes.pocket` runs the same layers in integers."""
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from pocketsv.features import logmel
-from pocketsv.features.encoder import PHRASE_SIZE
-from pocketsv.features.voice_encoder import VOICE_SIZE
+from pocketsv.recipes.pocket import gain
+from pocketsv.recipes.pocket.front_end import PHRASE_SIZE
+from pocketsv.recipes.pocket.voice_encoder import VOICE_SIZE
 
 INPUT_SCALE = 1 / 32
 LEAST_DEVIATION = 0.01
@@ -38,31 +38,31 @@ class Layer(nn.Module):
 
 def paired(inputs: Tensor) -> Tensor:
     """An even number of frames, as the 40 ms steps that both networks take."""
-    return inputs.reshape(len(inputs), -1, 2 * logmel.INPUTS) * INPUT_SCALE
+    return inputs.reshape(len(inputs), -1, 2 * gain.INPUTS) * INPUT_SCALE
 
 
 class PhraseNetwork(nn.Module):
-    def __init__(self, width: int = 96) -> None:
+    def __init__(self, width: int = 128) -> None:
         super().__init__()
         self.layers = nn.Sequential(
-            Layer(2 * logmel.INPUTS, width, 2),
+            Layer(2 * gain.INPUTS, width, 2),
             Layer(width, width, 3),
             Layer(width, width, 3),
             Layer(width, width, 2, 2),
         )
-        self.head = nn.Linear(width, 2 * (PHRASE_SIZE + 1))
+        self.head = nn.Linear(width, 2 * (PHRASE_SIZE + 3))
 
     def forward(self, inputs: Tensor) -> Tensor:
-        """Every 20 ms, a phrase vector and then the log-odds of speech."""
+        """Every 20 ms, a phrase vector, the log-odds of speech and of voicing, and the pitch."""
         head: Tensor = self.head(self.layers(paired(inputs)))
-        return head.view(len(inputs), -1, PHRASE_SIZE + 1).float()
+        return head.view(len(inputs), -1, PHRASE_SIZE + 3).float()
 
 
 class VoiceNetwork(nn.Module):
-    def __init__(self, width: int = 128, pooled: int = 256) -> None:
+    def __init__(self, width: int = 192, pooled: int = 384) -> None:
         super().__init__()
         self.layers = nn.Sequential(
-            Layer(2 * logmel.INPUTS, width, 2),
+            Layer(2 * gain.INPUTS, width, 2),
             Layer(width, width, 2),
             Layer(width, width, 2),
             Layer(width, width, 2, 2),

@@ -9,8 +9,10 @@ from torch import Tensor, nn
 
 from pocketsv import container
 from pocketsv.arrays import Ints
-from pocketsv.features import encoder, logmel, voice_encoder
-from pocketsv.features.layers import LOGIT_STEP_Q8
+from pocketsv.features import logmel
+from pocketsv.recipes.calibration import FALSE_ACCEPTS
+from pocketsv.recipes.pocket import front_end, gain, model, voice_encoder
+from pocketsv.recipes.pocket.layers import LOGIT_STEP_Q8
 from tools.training.network import (
     INPUT_SCALE,
     LEAST_DEVIATION,
@@ -19,13 +21,13 @@ from tools.training.network import (
     VoiceNetwork,
     paired,
 )
-from tools.training.phrase_lesson import PhraseLesson
-from tools.training.voice_lesson import VoiceLesson
+from tools.training.phrase_objective import PhraseObjective
+from tools.training.voice_objective import VoiceObjective
 
 _CLIPPED_SHARE = 2e-4  # of activations: rare peaks would cost all the rest their precision
 _POOLED_STEP = 1 / 24  # of a standard deviation
 _MOST_SHIFT = 14
-_COHORT = 400
+_COHORT = 512
 _BATCHES = 16
 _LOGIT_STEP = torch.tensor([LOGIT_STEP_Q8 / 256])
 
@@ -61,7 +63,7 @@ class _Writer:
 
     def add_stack(self, name: str, stack: nn.Sequential, inputs: Tensor) -> Tensor:
         """Gives the steps of the last layer's outputs."""
-        rows, steps = paired(inputs), torch.full((2 * logmel.INPUTS,), INPUT_SCALE)
+        rows, steps = paired(inputs), torch.full((2 * gain.INPUTS,), INPUT_SCALE)
         layers = [layer for layer in stack if isinstance(layer, Layer)]
         outputs = [rows := layer(rows) for layer in layers]
         for index, layer in enumerate(layers):
@@ -98,14 +100,31 @@ def _steps(values: Tensor) -> Tensor:
 
 @torch.no_grad()
 def to_bytes(
-    phrase: PhraseLesson, voice: VoiceLesson, damage: Tensor, rng: np.random.Generator
+    phrase: PhraseObjective, voice: VoiceObjective, damage: Tensor, rng: np.random.Generator
 ) -> bytes:
-    """Batches of the lessons show the activations' ranges, and give the cohort its voices."""
+    """Batches of the objectives show the activations' ranges, and give the cohort its voices.
+
+    Calibration then fills in the back ends.
+    """
     out = _Writer()
     _add_phrase(out, phrase.network, _joined([phrase.draw(rng).inputs for _ in range(_BATCHES)]))
     inputs, pooled, _ = map(_joined, zip(*(voice.draw(rng) for _ in range(_BATCHES)), strict=True))
     _add_voice(out, voice.network, damage, inputs, pooled)
-    return container.pack("encoder", {"layers": out.layers}, out.arrays)
+    out.arrays["usual_shape"] = _usual_shape(inputs)
+    fields = {
+        "front_end": logmel.SETTINGS,
+        "layers": out.layers,
+        "back_ends": {},
+        "free_speech": [0] * len(FALSE_ACCEPTS),
+    }
+    return container.pack(model.KIND, fields, out.arrays)
+
+
+def _usual_shape(inputs: Tensor) -> Ints:
+    """The median over utterances of their mean spectrum, which the narrow-band ones do not move."""
+    shapes = inputs[..., : logmel.BANDS].float()
+    means = shapes.sum(1) / shapes.any(2).sum(1, keepdim=True).clamp(min=1)
+    return means.median(0).values.round().to(torch.int8).numpy()
 
 
 def _joined(arrays: Sequence[Any]) -> Tensor:
@@ -114,8 +133,11 @@ def _joined(arrays: Sequence[Any]) -> Tensor:
 
 def _add_phrase(out: _Writer, network: PhraseNetwork, inputs: Tensor) -> None:
     steps = out.add_stack("phrase", network.layers, inputs)
-    phrase_step = _steps(network(inputs)[..., :-1].reshape(-1, 1))
-    head_steps = torch.cat((phrase_step.repeat(encoder.PHRASE_SIZE), _LOGIT_STEP)).repeat(2)
+    phrase_step = _steps(network(inputs)[..., : front_end.PHRASE_SIZE].reshape(-1, 1))
+    pitch_step = torch.tensor([1 / front_end.PITCH_STEPS_AN_OCTAVE])
+    head_steps = torch.cat(
+        (phrase_step.repeat(front_end.PHRASE_SIZE), _LOGIT_STEP, _LOGIT_STEP, pitch_step)
+    ).repeat(2)
     out.add("phrase.head", network.head.weight, network.head.bias, steps, head_steps)
 
 

@@ -33,7 +33,10 @@ def hidden_states(samples: Int16) -> Iterator[torch.Tensor]:
 def targets(corpus: Corpus, cache: Path) -> Floats:
     """One vector each 20 ms, less what the position in the piece and the speaker explain."""
     if not cache.exists():
-        pieces = torch.stack([layers[-1].clone() for layers in hidden_states(corpus.samples)])
+        # One allocation: thousands of small ones would fragment the heap to four times the size.
+        pieces = torch.empty((-(-len(corpus.samples) // _PIECE), 1500, 384), dtype=torch.bfloat16)
+        for index, layers in enumerate(hidden_states(corpus.samples)):
+            pieces[index] = layers[-1]
         pieces -= pieces.mean(0)
         frames = pieces.flatten(0, 1)[: len(corpus.samples) // (2 * HOP)]
         speech = torch.from_numpy(corpus.speech[::2].copy())

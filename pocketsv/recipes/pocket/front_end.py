@@ -1,45 +1,29 @@
-"""The shipped int8 encoder, and its front end, which runs the phrase network on every frame."""
-
-from functools import cache
+"""From samples to frames, with the phrase network run on every one."""
 
 import numpy as np
 
-from pocketsv import container, fixed, shipped
+from pocketsv import fixed
 from pocketsv.arrays import Floats, Int16
-from pocketsv.features import frames, layers, logmel
-from pocketsv.features.voice_encoder import VoiceEncoder
+from pocketsv.features import frames, logmel
+from pocketsv.recipes.pocket import gain, layers, model
 
-FILE = "encoder.bin"
 DELAY = 4  # the phrase network answers for a pair of frames this many frames later
 PHRASE_SIZE, PHRASE_LENGTH = 32, 200
-# Columns of a frame, after its level.
-SPEECH, PHRASE, INPUTS = 1, slice(2, 2 + PHRASE_SIZE), slice(2 + PHRASE_SIZE, None)
+PITCH_STEPS_AN_OCTAVE = 64
+# Columns of a frame, after its level. The first two are log-odds, in sixteenths.
+SPEECH, VOICING, PITCH = 1, 2, 3
+PHRASE = slice(4, 4 + PHRASE_SIZE)
+INPUTS = slice(PHRASE.stop, PHRASE.stop + gain.INPUTS)  # what both networks read
+SHAPE = slice(INPUTS.start, INPUTS.start + logmel.BANDS)
 _SILENCE_DB_Q1 = np.full((DELAY + 1, logmel.BANDS), logmel.SILENT_DB_Q1, np.int16)
 
 
-class Encoder:
-    def __init__(self, data: bytes) -> None:
-        with container.reading(f"the shipped {FILE}", "reinstall pocketsv"):
-            fields, arrays = container.unpack(data, "encoder")
-        self.identity = container.checksum(data)
-        parts = {name: layers.Layer(name, spec, arrays) for name, spec in fields["layers"].items()}
-        self.phrase = [layer for name, layer in parts.items() if name.startswith("phrase")]
-        self.voice = VoiceEncoder(parts, arrays)
-
-
-@cache
-def load() -> Encoder:
-    return Encoder(shipped.read(FILE))
-
-
-class EncoderFrontEnd:
-    """A frame each 20 ms: level, speech-or-not, phrase vector, and the networks' own input."""
-
-    def __init__(self, rate: int, encoder: Encoder, lead: int = 0) -> None:
-        self._bands, self._gain = logmel.band_stream(rate, lead), logmel.Gain()
-        self._phrase = layers.Run(encoder.phrase)
+class FrontEnd:
+    def __init__(self, rate: int, lead: int = 0) -> None:
+        self._bands, self._gain = logmel.band_stream(rate, lead), gain.Gain()
+        self._phrase = layers.Run(model.load().phrase)
         self._unpaired = _SILENCE_DB_Q1[:0]
-        self._unanswered = np.empty((0, INPUTS.start + logmel.INPUTS), np.int16)
+        self._unanswered = np.empty((0, INPUTS.stop), np.int16)
 
     def feed(self, samples: Floats, last: bool = False) -> Int16:
         return self.feed_bands(logmel.to_db_q1(self._bands.feed(samples)), last)
@@ -64,6 +48,6 @@ class EncoderFrontEnd:
         rows[first:stop, frames.LEVEL] = self._gain.level_db_q2
         answered = rows[max(first - DELAY, 0) : max(stop - DELAY, 0)]
         head = self._phrase.feed(inputs).reshape(len(inputs), -1)[len(inputs) - len(answered) :]
-        answered[:, SPEECH] = head[:, -1]
-        phrase = fixed.rescale(head[:, :-1], PHRASE_LENGTH).astype(np.float32)
+        answered[:, SPEECH : PHRASE.start] = head[:, PHRASE_SIZE:]
+        phrase = fixed.rescale(head[:, :PHRASE_SIZE], PHRASE_LENGTH).astype(np.float32)
         answered[:, PHRASE] = phrase.clip(layers.BOTTOM, layers.TOP, phrase)

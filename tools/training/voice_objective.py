@@ -8,31 +8,32 @@ from torch import Tensor, nn
 from torch.nn.functional import cross_entropy, normalize
 
 from pocketsv.arrays import Flags, Int16, Ints
-from pocketsv.features.voice_encoder import LAG, VOICE_SIZE
+from pocketsv.recipes.pocket.voice_encoder import LAG, VOICE_SIZE
 from tools.training import copies
+from tools.training.augmentation import Augmentation, paced
 from tools.training.network import VoiceNetwork
-from tools.training.renditions import Renditions, paced
 from tools.training.voices import SPEEDS
 
-STEPS = 24000
+STEPS = 20000
 _GROUPS, _GROUP_SIZE = 24, 4
 _PAIRS = _GROUPS * _GROUP_SIZE
 _FRAMES, _SETTLING_FRAMES = 56, 8  # of a row; before it, for the gain
 _MARGIN = 0.25
+_TALK_ROWS, _RIVALS = 12, 4000
 
 
 class Batch(NamedTuple):
     """Rows: the anchors, then their partners, which are the same voices in other clips."""
 
-    inputs: Int16  # (rows, frames, logmel.INPUTS): speech, then zeros
+    inputs: Int16  # (rows, frames, gain.INPUTS): speech, then zeros
     pooled: Flags  # (rows, frames / 2)
     voice: Ints  # speaker and speed
 
 
-class VoiceLesson(nn.Module):
-    def __init__(self, renditions: Renditions) -> None:
+class VoiceObjective(nn.Module):
+    def __init__(self, augmentation: Augmentation) -> None:
         super().__init__()
-        self._renditions, corpus = renditions, renditions.corpus
+        self._augmentation, corpus = augmentation, augmentation.corpus
         self.network = VoiceNetwork()
         voices = len(corpus.speaker_name) * len(SPEEDS)
         self.centres = nn.Parameter(0.01 * torch.randn(voices, VOICE_SIZE))
@@ -40,7 +41,7 @@ class VoiceLesson(nn.Module):
         at = spoken.searchsorted(corpus.bounds)
         self._first = spoken[at[:-1].clip(max=len(spoken) - 1)]  # of each clip's speech
         self._stop = spoken[at[1:] - 1] + 1
-        self._weight = renditions.weight * (np.diff(at) > 0)
+        self._weight = augmentation.weight * (np.diff(at) > 0)
 
     def forward(self, rng: np.random.Generator, progress: float) -> dict[str, Tensor]:
         batch, margin = self.draw(rng), _MARGIN * min(6 * progress, 1)
@@ -48,7 +49,7 @@ class VoiceLesson(nn.Module):
         unit = normalize(self.network(inputs.bfloat16(), pooled))
 
         # A sample of all voices is as good as a softmax over every one, and quicker.
-        rivals = torch.from_numpy(rng.integers(len(self.centres), size=len(self.centres) // 3))
+        rivals = torch.from_numpy(rng.integers(len(self.centres), size=_RIVALS))
         present, label = torch.unique(torch.cat((voice, rivals)), return_inverse=True)
         label = label[: len(voice)]
         cosine = (unit @ normalize(self.centres.index_select(0, present)).T).float()
@@ -63,7 +64,7 @@ class VoiceLesson(nn.Module):
         return {"named": named, "paired": cross_entropy(15 * cosine, mate)}
 
     def draw(self, rng: np.random.Generator) -> Batch:
-        corpus, numbers = self._renditions.corpus, self._renditions.copies
+        corpus, numbers = self._augmentation.corpus, self._augmentation.copies
         anchor, anchor_copy = self._anchors(rng)
         speed = copies.speed_index(anchor, anchor_copy)
         partner = np.array([self._other_clip(clip, rng) for clip in anchor])
@@ -82,15 +83,17 @@ class VoiceLesson(nn.Module):
         frame = frame.clip(corpus.bounds[clip, None], corpus.bounds[clip + 1, None] - 1)
 
         place = np.append(np.arange(_PAIRS) % _GROUPS, np.arange(_PAIRS, rows))
-        inputs = self._renditions.inputs(copy, frame, place, rng)[:, _SETTLING_FRAMES:]
+        bands = self._augmentation.bands(copy, frame)
+        self._augmentation.add_talk(bands, _PAIRS + rng.choice(_PAIRS, _TALK_ROWS, False), rng)
+        inputs = self._augmentation.inputs(bands, place, rng)[:, _SETTLING_FRAMES:]
         return Batch(*ended(inputs, length), corpus.speaker[clip] * len(SPEEDS) + np.tile(speed, 2))
 
     def _anchors(self, rng: np.random.Generator) -> tuple[Ints, Ints]:
-        group_copy = rng.choice(self._renditions.copies, _GROUPS)
+        group_copy = rng.choice(self._augmentation.copies, _GROUPS)
         clip = np.empty((_GROUP_SIZE, _GROUPS), int)
         hosts = rng.choice(np.flatnonzero(self._weight), _GROUPS)
         for group, (copy, host) in enumerate(zip(group_copy, hosts, strict=True)):
-            channel = self._renditions.channel[copy]
+            channel = self._augmentation.channel[copy]
             member = np.flatnonzero(channel == channel[host])
             weight = self._weight[member]
             replace = bool(np.count_nonzero(weight) < _GROUP_SIZE)
@@ -99,8 +102,8 @@ class VoiceLesson(nn.Module):
 
     def _other_clip(self, clip: int, rng: np.random.Generator) -> int:
         """Half the time the same word again, where there is one: that is a password's case."""
-        corpus = self._renditions.corpus
-        others = self._renditions.clips_of[corpus.speaker[clip]]
+        corpus = self._augmentation.corpus
+        others = self._augmentation.clips_of[corpus.speaker[clip]]
         others = others[(others != clip) & (self._weight[others] > 0)]
         same_word = others[corpus.word[others] == corpus.word[clip]]
         if len(same_word) and rng.random() < 0.5:

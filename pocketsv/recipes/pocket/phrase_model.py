@@ -1,30 +1,24 @@
-"""`pocket`'s phrase check: Siohan's HMM, anti-model and silence model, on the encoder's frames."""
+"""Siohan's HMM, anti-model and silence model, on the phrase network's vectors."""
 
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
-from itertools import accumulate
-from operator import sub
 from typing import NamedTuple
 
 import numpy as np
 
-from pocketsv import fixed
 from pocketsv.arrays import Int16, Ints, Whole
-from pocketsv.features import encoder, frames
+from pocketsv.features import frames
 from pocketsv.features.speech import Span
-from pocketsv.models import decoder, fitting, hmm_training, shallow_source, silence
+from pocketsv.models import decoder, fitting, hmm_training, silence
 from pocketsv.models.gaussians import Mixtures, terms_of
 from pocketsv.recipes.base import Take
+from pocketsv.recipes.pocket import front_end
 
 STATES = 25
 FAINT_FRAMES = 1  # a path skimps on the phrase's ends by about this
-_WORD_FRAMES = 25
-_MOST_CREDITED_FRAMES = 70  # calibration saw no longer phrases, so more length earns nothing
 _UNHEARD_FRAMES, _MOST_UNHEARD_STATES = 7, 4
-_STRETCH = 5  # states
-_MOST_PACE_Q8 = 128
 # Five takes in one sitting vary less than their speaker will, so variances have a high floor.
-_VARIANCE_FLOOR = 300
+VARIANCE_FLOOR = 300
 _LOWEST_Q8, _HIGHEST_Q8 = -10 << 8, 14 << 8  # of one frame's evidence
 _EVIDENCE_LIMITS_Q8 = np.int32(_LOWEST_Q8), np.int32(_HIGHEST_Q8)
 _PAUSE_SLACK_FRAMES = 8  # more for each state that is a pause
@@ -33,7 +27,7 @@ _PAUSE_SLACK_FRAMES = 8  # more for each state that is a pause
 class PhraseModel:
     def __init__(self, arrays: Mapping[str, Ints]) -> None:
         customer, anti, quiet = (
-            Mixtures.from_arrays(arrays, name, encoder.PHRASE_SIZE)
+            Mixtures.from_arrays(arrays, name, front_end.PHRASE_SIZE)
             for name in ("customer", "anti", "silence")
         )
         durations, own_q8 = arrays["durations"], arrays["own_scores"]
@@ -54,28 +48,27 @@ class PhraseModel:
         self.unheard_states = min(
             _UNHEARD_FRAMES * STATES // usual_frames + 1, _MOST_UNHEARD_STATES
         )
-        # In a word, one bad stretch is noise. In a sentence, it is another word.
-        self.sentence_q8 = min(max(256 * (usual_frames - _WORD_FRAMES) // _WORD_FRAMES, 0), 256)
-        # In a long one, the other words would outvote it.
-        beyond = min(max(usual_frames - _MOST_CREDITED_FRAMES, 0), 2 * _WORD_FRAMES)
-        self.long_q8 = 128 * beyond // _WORD_FRAMES
         self.own_q8: list[int] = own_q8.tolist()  # each state's score on the takes themselves
-        self.own_hmm_q8 = sum(self.own_q8) // STATES
-        credited = min(usual_frames, _MOST_CREDITED_FRAMES)
-        self.length_q8 = int(fixed.ln_q16(np.array([credited]))[0]) >> 8
 
     def outline(self) -> Int16:
         """Frames that say the phrase just as it was enrolled."""
         edges = np.append(0, self.most.cumsum()) * self.usual_frames // self.most.sum()
-        rows = np.zeros((self.usual_frames, encoder.PHRASE.stop), np.int16)
-        rows[:, encoder.PHRASE] = self.sounds.means[0, :STATES].repeat(np.diff(edges), axis=0)
+        rows = np.zeros((self.usual_frames, front_end.PHRASE.stop), np.int16)
+        rows[:, front_end.PHRASE] = self.sounds.means[0, :STATES].repeat(np.diff(edges), axis=0)
         return rows
 
 
 class Found(NamedTuple):
+    """A model's best path through some frames."""
+
     edges: list[int]
-    terms_q8: dict[str, int]
-    background_q8: int  # the mean score of the anti-model or silence, over the phrase
+    scores_q8: list[int]  # each state's mean evidence
+    evidence_q8: Ints  # (states, frames)
+    background_q8: Ints  # each frame's score under the anti-model or silence
+
+    @property
+    def fit_q8(self) -> int:
+        return sum(self.scores_q8) // STATES
 
     @property
     def span(self) -> Span:
@@ -85,7 +78,7 @@ class Found(NamedTuple):
 
 
 def terms_from(rows: Int16) -> Whole:
-    return terms_of(rows[:, encoder.PHRASE])
+    return terms_of(rows[:, front_end.PHRASE])
 
 
 def located(takes: Sequence[Take]) -> list[Take]:
@@ -95,24 +88,24 @@ def located(takes: Sequence[Take]) -> list[Take]:
     """
     odd = (len(takes) + 1) // 4
     middling = sorted(takes, key=lambda take: take.phrase.length)[odd : len(takes) - odd]
-    model = PhraseModel(train(middling, ()))
+    model = PhraseModel(train(middling, ())[0])
     found = [find([model], terms_from(take.rows))[0] for take in takes]
     return [
         take._replace(phrase=each.span.widened(FAINT_FRAMES, len(take.rows)))
-        if each.terms_q8["hmm"] > 0
+        if each.fit_q8 > 0
         else take
         for take, each in zip(takes, found, strict=True)
     ]
 
 
-def train(takes: Sequence[Take], echoes: Sequence[Int16]) -> dict[str, Ints]:
-    """`echoes` are the takes' frames in rooms."""
+def train(takes: Sequence[Take], in_rooms: Sequence[Int16]) -> tuple[dict[str, Ints], Ints]:
+    """Also the frames at which each take's states begin: (takes, STATES + 1)."""
     terms = [terms_from(take.rows) for take in takes]
-    echo_terms = [terms_from(rows) for rows in echoes]
+    room_terms = [terms_from(rows) for rows in in_rooms]
     spoken = np.concatenate(
         [own[take.phrase.slice] for own, take in zip(terms, takes, strict=True)]
     )
-    anti = fitting.fit_gmm(spoken, fitting.Shape(1, 1, _VARIANCE_FLOOR), 1, 0)
+    anti = fitting.fit_gmm(spoken, fitting.Shape(1, 1, VARIANCE_FLOOR), 1, 0)
     silences = [
         stretch
         for own, take in zip(terms, takes, strict=True)
@@ -120,16 +113,16 @@ def train(takes: Sequence[Take], echoes: Sequence[Int16]) -> dict[str, Ints]:
     ]
     arrays = {
         **anti.to_arrays("anti"),
-        **silence.train(silences, _VARIANCE_FLOOR, 0).to_arrays("silence"),
+        **silence.train(silences, VARIANCE_FLOOR, 0).to_arrays("silence"),
         "own_scores": np.zeros(STATES, np.int16),
         "frames": np.array(len(spoken) // len(takes), np.int16),
     }
     edges = np.array(
         [np.add(t.phrase.start, fitting.even_edges(t.phrase.length, STATES)) for t in takes]
     )
-    shape = fitting.Shape(STATES, 1, _VARIANCE_FLOOR, tied=True)
+    shape = fitting.Shape(STATES, 1, VARIANCE_FLOOR, tied=True)
     # Segmental K-means. The first pass is loose, since an even split says little of durations.
-    for slack, heard in ((2, terms), (0, terms), (0, terms + echo_terms)):
+    for slack, heard in ((2, terms), (0, terms), (0, terms + room_terms)):
         customer = hmm_training.fit_states(heard, list(edges) * (len(heard) // len(takes)), shape)
         arrays |= {**customer.to_arrays("customer"), "durations": _durations(takes, edges, slack)}
         model = PhraseModel(arrays)
@@ -140,14 +133,14 @@ def train(takes: Sequence[Take], echoes: Sequence[Int16]) -> dict[str, Ints]:
         )
     own_q8 = np.sum([_state_scores_q8(path) for path in paths], axis=0) // len(paths)
     arrays["own_scores"] = own_q8.astype(np.int16)
-    return arrays
+    return arrays, edges
 
 
 def _durations(takes: Sequence[Take], edges: Ints, slack: int) -> Ints:
     """Half to twice each state's mean. A pause may shrink to nothing, or grow more."""
     total = np.diff(edges).sum(axis=0)
     quiet = sum(
-        np.diff(np.append(0, (take.rows[:, encoder.SPEECH] <= 0).cumsum())[edge])
+        np.diff(np.append(0, (take.rows[:, front_end.SPEECH] <= 0).cumsum())[edge])
         for take, edge in zip(takes, edges, strict=True)
     )
     pause = 2 * quiet > total
@@ -172,7 +165,11 @@ def find(
         paths = _paths_of_cut(models, evidence_q8, *(_UNHEARD_FRAMES * end for end in cut))
     else:
         paths = decoder.find(evidence_q8, _bounds_of(tuple(models)))
-    return list(map(_describe, models, paths, backgrounds_q8.tolist()))
+    evenly = [len(terms) * state // STATES for state in range(STATES + 1)]
+    return [
+        Found(path.edges if _fits(path) else evenly, _state_scores_q8(path), *scores_q8)
+        for path, *scores_q8 in zip(paths, evidence_q8.swapaxes(0, 1), backgrounds_q8, strict=True)
+    ]
 
 
 def _paths_of_cut(
@@ -189,16 +186,6 @@ def _paths_of_cut(
         path._replace(edges=[min(max(edge - before, 0), count) for edge in path.edges])
         for path in decoder.find(evidence_q8, _bounds_of(tuple(models)))
     ]
-
-
-def source_score_q8(rows: Int16) -> int:
-    """The frames' mean score, each under the best component of a shallow source model of them all.
-
-    A phrase's sounds come in runs, so brief stretches serve as well as fitted clusters.
-    """
-    terms = terms_from(rows)
-    source = shallow_source.fit(terms, _VARIANCE_FLOOR, len(terms), 0, 0)
-    return sum(source.component_scores_q8(terms).max(axis=0)[0].tolist()) // len(terms)
 
 
 @lru_cache(maxsize=16)
@@ -230,37 +217,3 @@ def _fits(path: decoder.Path) -> bool:
 
 def _state_scores_q8(path: decoder.Path) -> list[int]:
     return path.state_scores_q8 if _fits(path) else [_LOWEST_Q8] * STATES
-
-
-def _pace_terms_q8(model: PhraseModel, heard_frames: int) -> dict[str, int]:
-    """Another pace lowers everyone's scores. But a sentence far too brief has lost some words."""
-    change_q8 = 512 * (heard_frames - model.usual_frames) // (heard_frames + model.usual_frames)
-    faster_q8 = min(max(-change_q8, 0), _MOST_PACE_Q8)
-    return {
-        "slower": min(max(change_q8, 0), _MOST_PACE_Q8),
-        "faster": faster_q8,
-        "too_short": max(faster_q8 - _MOST_PACE_Q8 // 2, 0) * model.sentence_q8 >> 8,
-    }
-
-
-def _describe(model: PhraseModel, path: decoder.Path, background_q8: list[int]) -> Found:
-    edges = (
-        path.edges if _fits(path) else [len(background_q8) * s // STATES for s in range(STATES + 1)]
-    )
-    scores_q8 = _state_scores_q8(path)
-    shortfall_q8 = [0, *accumulate(map(sub, scores_q8, model.own_q8))]
-    worst_q8 = min(map(sub, shortfall_q8[_STRETCH:], shortfall_q8)) // _STRETCH
-    stretch = background_q8[max(min(edges[0], edges[-1] - 1), 0) : max(edges[-1], 1)]
-    return Found(
-        edges,
-        {
-            "hmm": sum(scores_q8) // STATES,
-            "worst_stretch": worst_q8,
-            "worst_of_sentence": worst_q8 * model.sentence_q8 >> 8,
-            "worst_of_long": worst_q8 * model.long_q8 >> 8,
-            "own_hmm": model.own_hmm_q8,
-            "length": model.length_q8,
-            **_pace_terms_q8(model, edges[-1] - edges[0] + 2 * FAINT_FRAMES),
-        },
-        sum(stretch) // len(stretch),
-    )

@@ -7,14 +7,16 @@ import numpy as np
 
 from pocketsv import fixed
 from pocketsv.arrays import Int16, Ints, Whole
-from pocketsv.features import layers
-from pocketsv.features.layers import Layer
+from pocketsv.recipes.pocket import layers
+from pocketsv.recipes.pocket.layers import Layer
 
 VOICE_SIZE = 128
 VOICE_LENGTH, COHORT_LENGTH = 1024, 512
 LAG = 3  # a causal network speaks of a frame from this many frames later, to twice as many
 DAMAGE_STEP_Q8 = 2
 PARTS = 3
+DOT_BOUND = 2 * VOICE_LENGTH**2
+_NEAREST = 30  # of the cohort
 
 _ATTENTION_Q8 = fixed.sigmoid_q8(np.arange(-127, 128) * layers.LOGIT_STEP_Q8) + 1
 # How much each place in the phrase counts for the whole, and for each part. Parts overlap, so
@@ -38,9 +40,9 @@ class VoiceEncoder:
         self._least_variance_q32 = arrays["pooled.least"].astype(np.int64) ** 2 << 16
         self._gain_q16 = arrays["pooled.gain"].astype(np.int64)
         self._offset_q16 = (1 << 15) - arrays["pooled.centre"] * self._gain_q16
-        self.cohort: Whole = arrays["cohort"].astype(np.float32)  # (VOICE_SIZE, voices)
+        self._cohort: Whole = arrays["cohort"].astype(np.float32)  # (VOICE_SIZE, voices)
 
-    def hear(self, inputs: Int16) -> Voice:
+    def embed(self, inputs: Int16) -> Voice:
         """`inputs` hold speech alone."""
         features = self._features(inputs)[(LAG + 1) // 2 :]
         output = self._embedding(self._statistics(features, self._shares_q16(features)))
@@ -48,6 +50,13 @@ class VoiceEncoder:
             fixed.rescale(output[:, :VOICE_SIZE], VOICE_LENGTH),
             DAMAGE_STEP_Q8 * int(output.item(0, VOICE_SIZE)),
         )
+
+    def closeness_to_cohort_q8(self, vector: Whole) -> int:
+        """A voice that is close to many strangers proves less by being close to the owner."""
+        cosines_q19 = fixed.product(vector, self._cohort, DOT_BOUND)
+        cosines_q19.sort()
+        nearest_q19 = cosines_q19[-_NEAREST:].tolist()
+        return int(sum(nearest_q19)) // len(nearest_q19) >> 11
 
     def _features(self, inputs: Int16) -> Whole:
         """For each pair of frames."""

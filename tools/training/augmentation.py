@@ -6,23 +6,22 @@ import numpy as np
 
 from pocketsv.arrays import Floats, Int16, Ints
 from pocketsv.features import logmel
+from pocketsv.recipes.pocket import gain
 from tools.training import copies, held_out
-from tools.training.corpus import NO_SPEAKER, Corpus
+from tools.training.corpus import LEAD_FRAMES, NO_SPEAKER, TAIL_FRAMES, Corpus
 
 _PACE_FRAMES = 8  # at one pace
 _RIPPLE_DB, _STRONG_RIPPLE_DB, _STRONG_RIPPLE_SHARE = 1.5, 3.5, 0.25
 _NOISIER_SHARE = 0.5
-_PLAIN_WEIGHT = 2  # a plain copy is drawn this much more often than one said differently
+_TALK_DOWN_DB = 9, 26
 _SUM_DB_Q1 = np.rint(20 * np.log10(1 + 10 ** (-np.arange(64) / 20))).astype(np.int16)
 
 
-class Renditions:
+class Augmentation:
     def __init__(self, corpus: Corpus, folder: Path, copy_count: int, seed: int) -> None:
         self.corpus = corpus
         numbers = range(copy_count)
-        self.copies = np.repeat(  # to draw from
-            numbers, [_PLAIN_WEIGHT if copies.mean_arousal(n) is None else 1 for n in numbers]
-        )
+        self.copies = np.arange(copy_count)
         self._frames = [copies.read(folder, n) for n in numbers]
         self.channel = [copies.channel_index(len(corpus.speaker), n, seed) for n in numbers]
         self.empty_clips = np.flatnonzero(corpus.speaker == NO_SPEAKER)
@@ -34,18 +33,38 @@ class Renditions:
         said = np.bincount(corpus.speaker + 1, length)[corpus.speaker + 1]
         unused = np.isin(corpus.speaker, [NO_SPEAKER, *held_out.speakers(corpus)])
         self.weight = np.where(unused, 0, length / np.sqrt(said))
+        self._weight_so_far = self.weight.cumsum()
 
     def any_clips(self, count: int, rng: np.random.Generator) -> Ints:
-        return rng.choice(len(self.weight), count, p=self.weight / self.weight.sum())
+        return self._weight_so_far.searchsorted(
+            rng.random(count) * self._weight_so_far[-1], "right"
+        )
 
-    def inputs(self, copy: Ints, frame: Ints, place: Ints, rng: np.random.Generator) -> Int16:
-        """What the encoder reads of each row's `frame`s in its `copy`: (rows, frames, INPUTS).
+    def bands(self, copy: Ints, frame: Ints) -> Int16:
+        """Each row's `frame`s in its `copy`: (rows, frames, BANDS)."""
+        rows = [self._frames[n][at] for n, at in zip(copy, frame, strict=True)]
+        return np.stack(rows).astype(np.int16)
+
+    def add_talk(self, bands: Int16, rows: Ints, rng: np.random.Generator) -> None:
+        """Puts another speaker behind each of `rows`, some way under its loudest stretch."""
+        frames, bounds = bands.shape[1], self.corpus.bounds
+        clip = self.any_clips(len(rows), rng)
+        first, length = bounds[clip, None] + LEAD_FRAMES, np.diff(bounds)[clip, None]
+        onward = rng.integers(length) + 2 * np.arange(frames)
+        frame = first + onward % np.maximum(length - LEAD_FRAMES - TAIL_FRAMES, 1)
+        for row, talk in zip(
+            rows, self.bands(rng.choice(self.copies, len(rows)), frame), strict=True
+        ):
+            loudest = np.sort(bands[row], axis=0)[frames // 2 :]
+            _mix(bands[row], talk, _loudness_db_q1(loudest) - 2 * rng.uniform(*_TALK_DOWN_DB))
+
+    def inputs(self, bands: Int16, place: Ints, rng: np.random.Generator) -> Int16:
+        """What the encoder reads of `bands`: (rows, frames, INPUTS).
 
         Rows of one `place`, which is a row's number, share their noise and their microphone.
         """
-        bands = np.stack([self._frames[n][at] for n, at in zip(copy, frame, strict=True)])
-        bands = self._with_more_noise(bands.astype(np.int16), place, rng)
-        inputs = logmel.Gain().feed(bands + microphones_db_q1(len(copy), rng)[place, None])
+        bands = self._with_more_noise(bands, place, rng)
+        inputs = gain.Gain().feed(bands + microphones_db_q1(len(bands), rng)[place, None])
         _mask_bands(inputs, rng)
         return inputs
 
@@ -59,10 +78,15 @@ class Renditions:
             at, first = place[row], starts[place[row]] + rng.integers(50)
             moved = (np.arange(logmel.BANDS) + shift[at]).clip(0, logmel.BANDS - 1)
             noise = self._frames[copy[at]][first : first + 2 * frames : 2][:, moved] + colour[at]
-            noise += round(_loudness_db_q1(bands[row]) - _loudness_db_q1(noise) - 2 * snr_db[at])
-            apart = np.minimum(np.abs(bands[row] - noise), len(_SUM_DB_Q1) - 1)
-            bands[row] = np.maximum(bands[row], noise) + _SUM_DB_Q1.take(apart)
+            _mix(bands[row], noise, _loudness_db_q1(bands[row]) - 2 * snr_db[at])
         return bands
+
+
+def _mix(bands_db_q1: Int16, added_db_q1: Int16, loudness_db_q1: float) -> None:
+    """Adds powers, in place."""
+    added_db_q1 = added_db_q1 + round(loudness_db_q1 - _loudness_db_q1(added_db_q1))
+    apart = np.minimum(np.abs(bands_db_q1 - added_db_q1), len(_SUM_DB_Q1) - 1)
+    bands_db_q1[:] = np.maximum(bands_db_q1, added_db_q1) + _SUM_DB_Q1.take(apart)
 
 
 def paced(rows: int, frames: int, rng: np.random.Generator) -> Ints:
@@ -91,8 +115,8 @@ def microphones_db_q1(count: int, rng: np.random.Generator) -> Int16:
     bass = np.where(rng.random((count, 1)) < 0.3, rng.uniform(1, 9, (count, 1)), 0)
     db -= np.maximum(bass - band, 0) * rng.uniform(1, 4, (count, 1))
     kind = rng.random((count, 1))
-    top = np.where(kind < 0.07, rng.uniform(46, 49, (count, 1)), rng.uniform(54, 64, (count, 1)))
-    db -= (kind < 0.2) * np.minimum(np.maximum(band - top, 0) ** 2 * 6, 90)
+    top = np.where(kind < 0.11, rng.uniform(46, 49, (count, 1)), rng.uniform(54, 64, (count, 1)))
+    db -= (kind < 0.24) * np.minimum(np.maximum(band - top, 0) ** 2 * 6, 90)
     return np.rint(2 * db).astype(np.int16)
 
 

@@ -12,6 +12,17 @@ import numpy as np
 from pocketsv import cost
 from pocketsv.arrays import Floats
 
+_PADDING_SHARE = 1 / 2048  # of the peak: 66 dB under it, which no room with a microphone reaches
+
+
+def without_padding(samples: Floats) -> slice:
+    """What is left without digital silence at either end, which editors and codecs add."""
+    if not len(samples):
+        return slice(0, 0)
+    size = np.abs(samples)
+    live = (size > size.max() * _PADDING_SHARE).tobytes()
+    return slice(max(live.find(1), 0), live.rfind(1) + 1)
+
 
 def lead(samples: Floats, period: int) -> int:
     """The delay, under `period` samples, after which the energy swells as each period begins."""

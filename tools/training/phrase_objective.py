@@ -5,19 +5,27 @@ from typing import NamedTuple
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy, normalize
+from torch.nn.functional import (
+    binary_cross_entropy_with_logits,
+    cross_entropy,
+    normalize,
+    smooth_l1_loss,
+)
 
 from pocketsv.arrays import Flags, Floats, Int16, Ints
-from pocketsv.features.encoder import DELAY, PHRASE_SIZE
-from tools.training import teacher
+from pocketsv.recipes.pocket.front_end import DELAY, PHRASE_SIZE
+from tools.training import copies, pitch, teacher
+from tools.training.augmentation import Augmentation, paced
 from tools.training.corpus import LEAD_FRAMES
 from tools.training.network import PhraseNetwork
-from tools.training.renditions import Renditions, paced
+from tools.training.voices import SPEEDS
 
 STEPS = 12000
 _CLIPS, _NOISE_ROWS, _FRAMES = 36, 4, 72
 _EARLY = 30  # how far before its clip a row may begin, on the corpus's timeline
-_EXCERPT_SHARE = 0.3
+_EXCERPT_SHARE, _TALK_SHARE = 0.3, 0.3
+_VOICING, _PITCH = 0.5, 3
+MIDDLE_PITCH_HZ = 170
 _TAUGHT_RIVALS = 256
 _THINNING = 3  # neighbouring instants teach much the same
 _TWINS, _TAUGHT, _SHARPNESS = 0.25, 0.5, 10
@@ -26,16 +34,18 @@ _TWINS, _TAUGHT, _SHARPNESS = 0.25, 0.5, 10
 class Batch(NamedTuple):
     """Rows: the clips, their twins, then noise alone."""
 
-    inputs: Int16  # (rows, frames, logmel.INPUTS)
+    inputs: Int16  # (rows, frames, gain.INPUTS)
     source_frame: Ints  # (rows, frames), on the corpus's timeline
     inside: Flags  # false once the clip has ended
     speech: Flags
+    unclear: Flags  # other talk, before the louder speaker shows that it is in the background
+    melody_hz: Floats  # as `pitch.track_hz` gives it
 
 
-class PhraseLesson(nn.Module):
-    def __init__(self, renditions: Renditions, taught: "Floats | None") -> None:
+class PhraseObjective(nn.Module):
+    def __init__(self, augmentation: Augmentation, taught: "Floats | None") -> None:
         super().__init__()
-        self._renditions, self._taught = renditions, taught
+        self._augmentation, self._taught = augmentation, taught
         self.network = PhraseNetwork()
         self.to_teacher = nn.Linear(PHRASE_SIZE, teacher.SIZE)
 
@@ -43,11 +53,19 @@ class PhraseLesson(nn.Module):
         batch = self.draw(rng)
         # A causal network answers for each frame DELAY frames later.
         head = self.network(torch.from_numpy(batch.inputs).bfloat16())[:, DELAY:]
-        phrase, logits = head[..., :-1], head[..., -1]
+        phrase = head[..., :PHRASE_SIZE]
+        logits, voicing, octaves = head[..., PHRASE_SIZE:].unbind(-1)
         inside = torch.from_numpy(batch.inside[:, DELAY:])
         speech = torch.from_numpy(batch.speech[:, :-DELAY]) & inside
+        clear = inside & ~torch.from_numpy(batch.unclear[:, :-DELAY])
+        melody_hz = torch.from_numpy(batch.melody_hz[:, :-DELAY])
+        voiced, known = (melody_hz > 0) & inside, (melody_hz != pitch.DOUBTFUL) & clear
+        wanted = (melody_hz[voiced] / MIDDLE_PITCH_HZ).log2()
         terms = {
-            "speech": binary_cross_entropy_with_logits(logits, speech.float(), inside.float()),
+            "speech": binary_cross_entropy_with_logits(logits, speech.float(), clear.float()),
+            "voicing": _VOICING
+            * binary_cross_entropy_with_logits(voicing, voiced.float(), known.float()),
+            "pitch": _PITCH * smooth_l1_loss(octaves[voiced], wanted, beta=0.05),
             "twins": _TWINS * _twin_loss(phrase, speech),
         }
         if self._taught is not None:
@@ -58,9 +76,9 @@ class PhraseLesson(nn.Module):
         return terms
 
     def draw(self, rng: np.random.Generator) -> Batch:
-        renditions, corpus = self._renditions, self._renditions.corpus
-        spoken, twins = renditions.any_clips(_CLIPS, rng), slice(_CLIPS, 2 * _CLIPS)
-        clip = np.concatenate((spoken, spoken, rng.choice(renditions.empty_clips, _NOISE_ROWS)))
+        augmentation, corpus = self._augmentation, self._augmentation.corpus
+        spoken, twins = augmentation.any_clips(_CLIPS, rng), slice(_CLIPS, 2 * _CLIPS)
+        clip = np.concatenate((spoken, spoken, rng.choice(augmentation.empty_clips, _NOISE_ROWS)))
         rows, first, stop = len(clip), corpus.bounds[clip, None], corpus.bounds[clip + 1, None]
         start = rng.integers(-_EARLY, np.maximum(stop - first - 2 * _FRAMES, 0) + LEAD_FRAMES)
         frame = first + start + paced(rows, _FRAMES, rng)
@@ -76,8 +94,21 @@ class PhraseLesson(nn.Module):
         lead = first + np.abs((first - frame + 10) % 20 - 10)
         frame = np.where(hushed | (frame < first), lead, np.minimum(frame, stop - 1))
 
-        inputs = renditions.inputs(rng.choice(renditions.copies, rows), frame, np.arange(rows), rng)
-        return Batch(inputs, frame, inside, corpus.speech[frame])
+        copy, speech = rng.choice(augmentation.copies, rows), corpus.speech[frame]
+        bands = augmentation.bands(copy, frame)
+        over_talk = (rng.random(rows) < _TALK_SHARE) & (speech.sum(axis=1) > _FRAMES // 6)
+        augmentation.add_talk(bands, np.flatnonzero(over_talk), rng)
+        unclear = over_talk[:, None] & (speech.cumsum(axis=1) == 0)
+
+        # A clip that is said differently has another pitch than its label.
+        melody_hz = corpus.melody_hz[frame]
+        speed = np.take(SPEEDS, copies.speed_index(clip, copy)).astype(np.float32)[:, None]
+        plain = np.array([[copies.mean_arousal(number) is None] for number in copy])
+        melody_hz = np.where(
+            melody_hz > 0, np.where(plain, melody_hz * speed, pitch.DOUBTFUL), melody_hz
+        )
+        inputs = augmentation.inputs(bands, np.arange(rows), rng)
+        return Batch(inputs, frame, inside, speech, unclear, melody_hz)
 
 
 def _twin_loss(phrase: Tensor, speech: Tensor) -> Tensor:

@@ -1,0 +1,104 @@
+"""A password: find the phrase, weigh the words, weigh the voice, and take the weaker."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from pocketsv import fixed
+from pocketsv.arrays import Int16, Ints
+from pocketsv.decision import Reason
+from pocketsv.features import frames, speech
+from pocketsv.features.speech import Span
+from pocketsv.recipes import calibration
+from pocketsv.recipes.base import Match, PasswordRecipe, Spot, Take
+from pocketsv.recipes.pocket import (
+    front_end,
+    model,
+    phrase_check,
+    phrase_model,
+    spotting,
+    voice_check,
+)
+from pocketsv.recipes.pocket.back_end import BackEnd
+from pocketsv.recipes.pocket.base import PocketFrames
+from pocketsv.recipes.pocket.phrase_model import Found
+
+# Searched either side of the detected speech. Noise can hide a word from the end-pointer.
+_MARGIN_FRAMES = 20
+_FAINT_END_FRAMES = 10
+
+
+class PocketModel(NamedTuple):
+    phrase: phrase_check.Phrase
+    voice: voice_check.VoiceModel
+
+
+class Pocket(PocketFrames[PocketModel], PasswordRecipe[PocketModel]):
+    least_likeness_q8 = 85
+    settle_ms = 60
+
+    def back_end(self) -> BackEnd:
+        return model.load().back_ends[self.name]
+
+    def sounds(self, take: Take) -> Ints:
+        return take.rows[:, front_end.PHRASE]
+
+    def train(self, takes: Sequence[Take]) -> dict[str, Ints]:
+        takes = phrase_model.located(takes)
+        in_rooms = self.in_rooms(takes)
+        return phrase_check.train(takes, in_rooms) | voice_check.train(takes, in_rooms)
+
+    def load(self, arrays: Mapping[str, Ints]) -> PocketModel:
+        return PocketModel(phrase_check.Phrase(arrays), voice_check.VoiceModel(arrays))
+
+    def match(self, models: Sequence[PocketModel], rows: Int16, spoken: Span) -> list[Match]:
+        searched = spoken.widened(_MARGIN_FRAMES, len(rows)).paired()
+        cut, rows = (spoken.start == 0, spoken.stop == len(rows)), rows[searched.slice]
+        paths = phrase_check.find([owner.phrase for owner in models], rows, cut)
+        return [
+            self._weighed(owner, found, rows, searched.start)
+            for owner, found in zip(models, paths, strict=True)
+        ]
+
+    def _weighed(self, owner: PocketModel, found: Found, rows: Int16, first: int) -> Match:
+        back_end, edges = self.back_end(), [first + edge for edge in found.edges]
+        features_q8 = phrase_check.features_q8(owner.phrase, found, rows)
+        phrase_q8 = back_end.phrase.of_q8(features_q8)
+        if phrase_q8 < back_end.wrong_phrase_q8:
+            ratios_q8 = {"phrase_ratio": phrase_q8}
+            return Match(phrase_q8, Reason.WRONG_PHRASE, edges, ratios_q8 | features_q8)
+        said = found.span.widened(phrase_model.FAINT_FRAMES, len(rows))
+        features_q8 |= self.voice_features_q8(owner, rows, said)
+        voice_q8 = back_end.voice.of_q8(features_q8)
+        ratios_q8 = {"voice_ratio": voice_q8, "phrase_ratio": phrase_q8}
+        score_q8 = fixed.soft_minimum_q8(voice_q8, phrase_q8)
+        return Match(score_q8, Reason.WRONG_VOICE, edges, ratios_q8 | features_q8)
+
+    def voice_features_q8(self, owner: PocketModel, rows: Int16, said: Span) -> dict[str, int]:
+        return voice_check.features_q8(owner.voice, rows, said)
+
+    def longest_frames(self, model: PocketModel) -> int:
+        return model.phrase.hmm.longest_frames
+
+    def spot(self, models: Sequence[PocketModel], rows: Int16, spoken: Span) -> Spot | None:
+        first = spoken.widened(_MARGIN_FRAMES, len(rows)).start
+        phrases, back_end = [owner.phrase for owner in models], self.back_end()
+        if (fit := spotting.best_fit(phrases, rows[first:], back_end)) is None:
+            return None
+        path = Span(first + fit.span.start, first + fit.span.stop)
+        talking, level_db_q2 = rows[:, front_end.SPEECH] > 0, rows[:, frames.LEVEL]
+        return Spot(
+            speech.completed(path, talking, level_db_q2, _FAINT_END_FRAMES),
+            fit.likely,
+            spotting.frames_to_go_on(phrases, fit, back_end),
+        )
+
+    def is_surely_said(self, match: Match) -> bool:
+        """Whatever could get in counts too, so that the guards see it."""
+        back_end = self.back_end()
+        return (
+            match.terms_q8["phrase_ratio"] >= back_end.surely_said_q8
+            or match.score_q8 >= back_end.thresholds_q8[-1]
+        )
+
+    def threshold_q8(self, false_accept: float) -> int:
+        return calibration.threshold_q8(self.back_end().thresholds_q8, false_accept)

@@ -1,0 +1,56 @@
+"""Where `pocket` hears an enrolled phrase in running talk, by the phrase ratio alone."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from pocketsv.arrays import Int16
+from pocketsv.features.speech import Span
+from pocketsv.recipes.pocket import phrase_check
+from pocketsv.recipes.pocket.back_end import BackEnd
+from pocketsv.recipes.pocket.phrase_check import Phrase
+
+_LEAST_WORD_FRAMES = 12
+_SLACK_Q8 = 256  # what is spotted is analysed afresh, and may then fit a little better
+
+
+class Fit(NamedTuple):
+    phrase: Phrase
+    span: Span
+    ratio_q8: int
+    likely: bool  # other talk seldom fits this well
+
+
+def best_fit(phrases: Sequence[Phrase], rows: Int16, back_end: BackEnd) -> Fit | None:
+    """One person's phrase may hold another's. Then both fit, and the longer was meant."""
+    fits = _fits(phrases, rows, back_end)
+    longer = (fit for fit in fits if fit.likely and _holds(fit.span, fits[0].span))
+    return next(longer, fits[0]) if fits else None
+
+
+def frames_to_go_on(phrases: Sequence[Phrase], fit: Fit, back_end: BackEnd) -> int:
+    """The most that may still come of a longer phrase which holds the one that fits."""
+    shortest = fit.phrase.hmm.usual_frames + _LEAST_WORD_FRAMES
+    left = [
+        longer.hmm.usual_frames - inner.span.stop
+        for longer in phrases
+        if fit.likely and longer.hmm.usual_frames > shortest
+        for inner in _fits([fit.phrase], longer.hmm.outline(), back_end)
+        if inner.likely
+    ]
+    return 2 * max((count for count in left if count > _LEAST_WORD_FRAMES), default=0)
+
+
+def _fits(phrases: Sequence[Phrase], rows: Int16, back_end: BackEnd) -> list[Fit]:
+    """Those that could count as an attempt; the best first."""
+    likely_q8, fits = min(back_end.surely_said_q8, back_end.thresholds_q8[-1]), []
+    for phrase, found in zip(phrases, phrase_check.find(phrases, rows), strict=True):
+        if found.fit_q8 > 0:  # most talk fits the anti-model better, and is not weighed
+            ratio_q8 = back_end.phrase.of_q8(phrase_check.features_q8(phrase, found, rows))
+            if ratio_q8 >= likely_q8 - _SLACK_Q8:
+                fits.append(Fit(phrase, found.span, ratio_q8, ratio_q8 >= likely_q8))
+    return sorted(fits, key=lambda fit: -fit.ratio_q8)
+
+
+def _holds(longer: Span, shorter: Span) -> bool:
+    shared = longer.overlap(shorter)
+    return 2 * shared > shorter.length and longer.length - shorter.length > _LEAST_WORD_FRAMES
