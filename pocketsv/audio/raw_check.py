@@ -15,13 +15,14 @@ _EXAMINED_FRAMES = 960  # of each block; whole frames in every format
 _QUIET_STEP = 2e-4  # of full scale: such a block is not worth examining
 _RANDOM_STEP = 0.55  # random bytes step by two thirds of full scale
 _SMOOTH, _SMOOTHER = 0.15, 3.0
-_DOUBTS, _PROOFS = 3, 10  # blocks
+_DOUBTS, _PROOFS, _FIRST_BLOCKS = 3, 10, 30  # blocks
 
 
 class RawCheck:
     def __init__(self, layout: pcm.Layout, source: str) -> None:
         self._layout, self._source = layout, source
         self._doubts = self._proofs = 0
+        self._first_steps: list[float] = []
 
     def feed(self, data: bytes) -> None:
         """Whole frames, in order."""
@@ -37,7 +38,7 @@ class RawCheck:
         if len(stated) < _EXAMINED_FRAMES // 2:
             return
         steps = np.abs(np.diff(stated, axis=0)).mean(axis=0)
-        if steps.max() < _QUIET_STEP:
+        if steps.max() < _QUIET_STEP or self._is_more_of_the_same(float(steps.max())):
             return
         own, (other, layout) = _roughness(stated), self._smoothest_other(data)
         if other < _SMOOTH and own > _SMOOTHER * other:
@@ -48,6 +49,13 @@ class RawCheck:
             self._proofs += 1
         elif steps.min() > _RANDOM_STEP and np.abs(stated).max() <= 1:
             self._doubt(None)
+
+    def _is_more_of_the_same(self, step: float) -> bool:
+        """A room's noise proves nothing, and a small board cannot examine it for ever."""
+        if len(self._first_steps) < _FIRST_BLOCKS:
+            self._first_steps.append(step)
+            return False
+        return step < 2 * float(np.median(self._first_steps))
 
     def _doubt(self, likelier: pcm.Layout | None) -> None:
         self._doubts += 1

@@ -158,6 +158,13 @@ def test_raw_pcm_in_another_format_is_an_error(actual, channels, stated):
         streamed(raw(actual, channels), Layout(RATE, 1, stated))
 
 
+def test_a_rooms_noise_is_not_examined_for_ever(monkeypatch):
+    decode, formats = Layout.decode, []
+    monkeypatch.setattr(Layout, "decode", lambda s, d: formats.append(s.format) or decode(s, d))
+    streamed(pcm(hiss(10, 0.01)), Layout(RATE))
+    assert formats.count("U8") == 30
+
+
 def test_a_wrong_format_costs_no_try_and_the_advice_works(store, tmp_path):
     data, command = raw("FLOAT_LE"), ("verify", "ada", "-", "--rate", RATE)
     advice = refusal(*command, data=data).partition("perhaps ")[2]
