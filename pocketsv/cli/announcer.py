@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from pocketsv.cli import event_lines, extras
+from pocketsv.device import service
 from pocketsv.errors import UsageError
 
 if TYPE_CHECKING:
@@ -60,6 +61,8 @@ class Announcer:
         told = self._on_event is not None and self._start("--on-event", self._on_event, environment)
         published = self._mqtt is not None and self._mqtt.publish(event)
         printed = self._lines.print(event)
+        if event["event"] == "ready":
+            service.notify_ready()
         return opened or published if opens else told or published or printed
 
     @property

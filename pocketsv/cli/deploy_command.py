@@ -45,12 +45,22 @@ def _service_command(args: Namespace) -> list[str] | None:
         if serving:
             raise UsageError(f"{serving[0].partition('=')[0]} is an option of `serve`: add --serve")
         return ["listen", *listening, *["--"] * bool(args.listen_for), *args.listen_for]
-    if args.listen_for or any(word.startswith(("--device", "--armed")) for word in listening):
+    if args.listen_for or any(
+        word.startswith(("--device", "--channel", "--armed")) for word in listening
+    ):
         raise UsageError(
-            "`serve` has no microphone: leave out --listen-for, --device and --armed-*"
+            "`serve` has no microphone: leave out --listen-for, --device, --channel and --armed-*"
         )
     serve_options.check(args)
     return ["serve", *listening, *serving]
+
+
+def _rehearsal(args: Namespace) -> list[str]:
+    """`listen` to no audio, which fails as the service would if a name or phrase is unknown."""
+    if not args.listen_for:
+        return []
+    labels = [f"--phrase={label}" for label in args.phrase] + ["--any-phrase"] * args.any_phrase
+    return ["listen", "--rate=16000", *labels, "--", *args.listen_for, "-"]
 
 
 def run(args: Namespace) -> int:
@@ -69,5 +79,5 @@ def run(args: Namespace) -> int:
         f" {profile.name}",
         flush=True,
     )
-    target.install(board, profile, export, args.replace, command)
+    target.install(board, profile, export, args.replace, command, _rehearsal(args))
     return 0

@@ -14,6 +14,7 @@ import pocketsv
 from pocketsv import profiles
 from pocketsv.errors import DeployError, UsageError
 from pocketsv.profiles import Profile
+from pocketsv.storage import schema
 
 FOLDER = "pocketsv-bundle"
 INSTALLER = Path(__file__).with_name("installer.py")
@@ -48,6 +49,7 @@ def build(profile: Profile, python: str, architectures: Sequence[str] = ()) -> b
         "version": pocketsv.__version__,
         "profile": profile.name,
         "python": python,
+        "store_format": schema.VERSION,
         "architectures": list(architectures),
     }
     contents["bundle.json"] = json.dumps(description).encode()

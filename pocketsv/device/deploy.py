@@ -30,6 +30,7 @@ class Board(NamedTuple):
     model: str
     store: str
     missing: list[str]  # Debian packages
+    advised: Sequence[str] = ()
 
 
 class Target:
@@ -51,14 +52,19 @@ class Target:
         export: bytes,
         replace: bool,
         command: Sequence[str] | None,
+        rehearsal: Sequence[str] = (),
     ) -> None:
-        """`command` is what the service runs, or None to leave the service as it is."""
+        """`command` is what the service runs, or None to leave the service as it is.
+
+        `rehearsal` is a command that must succeed on a copy of the board's store.
+        """
         archive = bundle.build(profile, board.python, [board.architecture])
         unit = command and service.unit([f"--store={board.store}", *command[1:]], command[0])
         request = {
             "export": base64.b64encode(export).decode(),
             "replace": replace,
             "unit": unit,
+            "rehearsal": rehearsal,
         }
         script = _INSTALL.format(size=len(archive), name=bundle.FOLDER)
         self._run(script, archive + json.dumps(request).encode())
@@ -109,7 +115,6 @@ def profile_for(board: Board, chosen: str | None) -> Profile:
             f"the board has Python {board.python}: install Raspberry Pi OS 12 or later"
         )
     if board.missing:
-        raise DeployError(
-            f"the board lacks packages; run there: sudo apt install {' '.join(board.missing)}"
-        )
+        packages = " ".join([*board.missing, *board.advised])
+        raise DeployError(f"the board lacks packages; run there: sudo apt install {packages}")
     return profile

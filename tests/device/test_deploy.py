@@ -171,6 +171,7 @@ def test_a_bundle_installs_by_itself_and_holds_no_voiceprint(store, board, tmp_p
     small = board("armhf")
     done = small.shell(f"cd; {install}")
     assert done.returncode == 0, done.stderr
+    assert b"openblas" not in done.stdout
     assert (
         b"recipe siohan"
         in small.shell(shlex.join(["pocketsv", "enroll", "ada", *examples.TAKES[:3]])).stdout
@@ -181,11 +182,17 @@ def test_a_bundle_installs_by_itself_and_holds_no_voiceprint(store, board, tmp_p
     assert info.data["wake"][0]["models"][-1]["name"] == "ada"
 
 
-def test_what_is_missing_comes_with_its_sudo_line(board):
+def test_what_is_missing_comes_with_its_sudo_line(arm, board):
     pi = board("armhf")
     script = (pi.bin / "python3").read_text()
     pi.install_program("python3", script.replace(' "$@"', ' -S "$@"'))
     assert "sudo apt install python3-numpy python3-cffi" in refusal(
+        "deploy", pi.address, *pi.options, "--profile", "pi-3"
+    )
+    pi.install_program(
+        "python3", arm.python_script("armhf", openblas=False).replace(' "$@"', ' -S "$@"')
+    )
+    assert "python3-cffi libopenblas0" in refusal(
         "deploy", pi.address, *pi.options, "--profile", "pi-3"
     )
     pi.install_program("python3", "#!/bin/sh\nexit 127")
@@ -193,6 +200,13 @@ def test_what_is_missing_comes_with_its_sudo_line(board):
     pi.server.terminate()
     pi.server.wait()
     assert "ssh could not reach" in refusal("deploy", pi.address, *pi.options)
+
+
+@pytest.mark.parametrize("openblas", [False, True])
+def test_doctor_asks_for_openblas_on_armhf_until_it_is_there(arm, openblas):
+    program = "from pocketsv.device import health; print(*health.of_packages())"
+    printed = arm.run("armhf", "-c", program, openblas=openblas).stdout
+    assert ("sudo apt install libopenblas0" in printed) != openblas
 
 
 def test_the_profile_comes_from_the_board():

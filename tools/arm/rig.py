@@ -21,6 +21,8 @@ _PACKAGES = (
     "libsndfile1",
     "libportaudio2",
     "libstdc++6",
+    "libblas3",
+    "liblapack3",
 )
 
 
@@ -29,11 +31,12 @@ class Machine(NamedTuple):
     qemu: str
     cpu: str
     bits: int  # which of a bundle's wheels it takes
+    packages: tuple[str, ...] = ()
 
 
 MACHINES = {
     "arm64": Machine("arm64", "qemu-aarch64", "cortex-a53", 64),
-    "armhf": Machine("armhf", "qemu-arm", "cortex-a7", 32),
+    "armhf": Machine("armhf", "qemu-arm", "cortex-a7", 32, ("libopenblas0-pthread",)),
     # Soft float, since Debian's armhf needs ARMv7: right for results and useless for cost.
     "armv6": Machine("armel", "qemu-arm", "arm1176", 32),
 }
@@ -43,11 +46,11 @@ def is_built() -> bool:
     return PLUGIN.exists() and all((CACHE / name / "complete").exists() for name in MACHINES)
 
 
-def python(name: str, counting: bool = False) -> list[str]:
+def python(name: str, counting: bool = False, openblas: bool = True) -> list[str]:
     machine, root = MACHINES[name], CACHE / name / "root"
-    libraries = [
-        str(path) for part in ("blas", "lapack") for path in root.glob(f"usr/lib/*/{part}")
-    ]
+    # On a board, update-alternatives makes this choice.
+    parts = ["openblas-pthread"] * openblas + ["blas", "lapack"]
+    libraries = [str(path) for part in parts for path in root.glob(f"usr/lib/*/{part}")]
     command = [
         machine.qemu,
         "-cpu",
@@ -60,12 +63,14 @@ def python(name: str, counting: bool = False) -> list[str]:
     return [*command, *["-plugin", str(PLUGIN)] * counting, str(root / "usr/bin/python3")]
 
 
-def python_script(name: str) -> str:
+def python_script(name: str, openblas: bool = True) -> str:
     """A stand-in board's `python3`."""
-    return f'#!/bin/sh\nexec {shlex.join(python(name))} "$@"\n'
+    return f'#!/bin/sh\nexec {shlex.join(python(name, openblas=openblas))} "$@"\n'
 
 
-def run(name: str, *arguments: str, counting: bool = False) -> subprocess.CompletedProcess[str]:
+def run(
+    name: str, *arguments: str, counting: bool = False, openblas: bool = False
+) -> subprocess.CompletedProcess[str]:
     """With this checkout, and the libraries that a bundle for that machine would bring."""
     environment = {
         "PATH": os.environ["PATH"],
@@ -73,7 +78,7 @@ def run(name: str, *arguments: str, counting: bool = False) -> subprocess.Comple
         "PYTHONHASHSEED": "0",
         "OPENBLAS_NUM_THREADS": "1",
     }
-    command = [*python(name, counting), *arguments]
+    command = [*python(name, counting, openblas), *arguments]
     done = subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
     if done.returncode:
         raise RuntimeError(f"{shlex.join(command)} failed:\n{done.stdout}{done.stderr}")
@@ -110,9 +115,8 @@ def _build_root(machine: Machine, root: Path) -> None:
         }
         apt = ["apt-get", "-qq", *(f"-o{key}={value}" for key, value in settings.items())]
         subprocess.run([*apt, "update"], check=True)
-        subprocess.run(
-            [*apt, "install", "--download-only", "--no-install-recommends", *_PACKAGES], check=True
-        )
+        download = [*apt, "install", "--download-only", "--no-install-recommends"]
+        subprocess.run([*download, *_PACKAGES, *machine.packages], check=True)
         root.mkdir(parents=True, exist_ok=True)
         for package in sorted((state / "archives").glob("*.deb")):
             subprocess.run(["dpkg", "-x", package, root], check=True)
