@@ -5,6 +5,7 @@ import os
 import re
 import shlex
 import struct
+import sys
 from typing import NamedTuple
 
 from pocketsv.audio import libsndfile, pcm, sound
@@ -94,10 +95,17 @@ def conversion(path: str | None, kind: str | None = None, options: str = "") -> 
         # ffmpeg takes a leading - for an option, and what comes before a colon for a protocol.
         plain = os.path.abspath(path) if path.startswith("-") or ":" in path else path
         name = "converted.wav" if os.path.basename(path) != "converted.wav" else "converted-2.wav"
-        return f"convert it with: ffmpeg {options}-i {shlex.quote(plain)} {name}"
+        return f"convert it with: ffmpeg {options}-i {_quoted(plain)} {name}"
     if kind == "m4a (MP4)":  # its index may come last, so ffmpeg must be able to seek
         return "pipe it through: ffmpeg -read_ahead_limit -1 -i cache:pipe:0 -f wav -"
     return f"pipe it through: ffmpeg {options}-i - -f wav -"
+
+
+def _quoted(path: str) -> str:
+    if sys.platform != "win32":
+        return shlex.quote(path)
+    # Double quotes suit both of Windows's shells, unless PowerShell would expand what they hold.
+    return "'" + path.replace("'", "''") + "'" if re.search("[$`]", path) else f'"{path}"'
 
 
 def understated(source: str, path: str | None) -> AudioError:

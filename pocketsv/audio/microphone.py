@@ -1,6 +1,7 @@
 """Microphones, through PortAudio, which is loaded only when one is opened."""
 
 import re
+import sys
 import time
 from contextlib import suppress
 from typing import Any, NamedTuple, Self
@@ -20,7 +21,9 @@ _POLL_SECONDS = 0.01
 _RATES_HZ = (16000, 48000, 44100, 32000, 22050, 96000, 8000)
 _EVERY_COUNT = 128  # PortAudio's cap on the channels that an ALSA device offers
 _DEVICE_UNAVAILABLE = -9985
-_BUSY_ADVICE = "close the program that holds it (`fuser -v /dev/snd/*` names it)"
+_BUSY_ADVICE = "close the program that holds it"
+if sys.platform == "linux":
+    _BUSY_ADVICE += " (`fuser -v /dev/snd/*` names it)"
 _open_streams: set[object] = set()
 
 
@@ -65,7 +68,8 @@ def devices() -> list[Device]:
     return [
         Device(n, d["name"], d["max_input_channels"], int(d["default_samplerate"]), n == default)
         for n, d in enumerate(listed)
-        if d["max_input_channels"]
+        # Windows lists each microphone again under each of its four audio interfaces.
+        if d["max_input_channels"] and (sys.platform != "win32" or d["hostapi"] == 0)
     ]
 
 

@@ -1,11 +1,13 @@
 """Tells when a microphone is muted. A live one always has some noise."""
 
+import sys
 import time
 
 from pocketsv.arrays import Floats
 from pocketsv.audio.source import BLOCK_MS
 
-MUTED = "the microphone gives only zeros, so it is muted: unmute it (`alsamixer`, then F4)"
+MIXER = "`alsamixer`, then F4" if sys.platform == "linux" else "in the sound and privacy settings"
+MUTED = f"the microphone gives only zeros, so it is muted: unmute it ({MIXER})"
 _SECONDS = 5
 
 

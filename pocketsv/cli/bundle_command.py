@@ -1,3 +1,4 @@
+import os
 import shlex
 from argparse import ArgumentParser, Namespace
 
@@ -23,7 +24,5 @@ def run(args: Namespace) -> int:
     private_files.check_writable(path)
     private_files.write(path, bundle.build(profile, args.python))
     print(f"wrote {path}. Copy it to the board, and run there:")
-    print(
-        f"  tar -xzf {shlex.quote(path.rpartition('/')[2])} && python3 {bundle.FOLDER}/install.py"
-    )
+    print(f"  tar -xzf {shlex.quote(os.path.basename(path))} && python3 {bundle.FOLDER}/install.py")
     return 0

@@ -36,6 +36,7 @@ def run(args: Namespace) -> int:
     checks: dict[str, Callable[[], Iterable[Finding]]] = {
         "microphone": lambda: () if args.no_microphone else _of_microphone(args, store),
         "profile": lambda: [health.of_profile(store.profile)],
+        "speed": health.of_packages,
         "store": lambda: health.of_store(store),
         "self-test": lambda: [health.self_test(store.default_recipe())],
     }

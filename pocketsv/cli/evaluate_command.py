@@ -68,12 +68,7 @@ def run(args: Namespace) -> int:
 
 def _show_progress(stage: str, done: int, total: int) -> None:
     if sys.stderr.isatty():
-        print(
-            f"\r{stage} {done}/{total}\033[K",
-            end="\r\033[K" * (done == total),
-            file=sys.stderr,
-            flush=True,
-        )
+        output.redraw(f"{stage} {done}/{total}" if done < total else "")
     elif 4 * done // total > 4 * (done - 1) // total:
         output.note(f"{stage} {done}/{total}")
 

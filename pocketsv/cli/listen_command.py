@@ -1,4 +1,5 @@
 import signal
+import sys
 import time
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
@@ -45,7 +46,10 @@ class _Door:
     def __init__(self, args: Namespace) -> None:
         self._args = args
         self._pressed_at: float | None = None
-        signal.signal(signal.SIGUSR1, self._press)
+        if sys.platform != "win32":
+            signal.signal(signal.SIGUSR1, self._press)
+        elif args.armed_by_signal:
+            raise UsageError("Windows has no SIGUSR1: leave out --armed-by-signal")
         self._store = Store(args.store, profile=args.profile)
         self._names = [name for name in args.names if name != "-"]
         if not self._store.members(self._store.select(self._names, args.phrase, args.any_phrase)):

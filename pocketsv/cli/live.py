@@ -64,16 +64,11 @@ def _metered(prompt: str) -> Iterator[recorder.Meter | None]:
     try:
         yield _draw_meter
     finally:
-        print("\r\033[K", end="", file=sys.stderr, flush=True)
+        output.redraw()
 
 
 def _draw_meter(block: Floats) -> None:
     db = 20 * np.log10(block.std() + 1e-6)
     bar = "#" * round(_METER_WIDTH * min(max(1 + db / _METER_RANGE_DB, 0), 1))
     warning = " too loud" if np.abs(block).max() > 0.99 else ""
-    print(
-        f"\r  [{bar:{_METER_WIDTH}}] {db:4.0f} dB{warning}\033[K",
-        end="",
-        file=sys.stderr,
-        flush=True,
-    )
+    output.redraw(f"  [{bar:{_METER_WIDTH}}] {db:4.0f} dB{warning}")

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from pocketsv.decision import LOWEST_SCORE, Decision, Reason
 from pocketsv.storage.names import DEFAULT_LABEL
 
+_REDRAWN_WIDTH = 60
 DECIDING = ("verify", "identify")
 _WHY_NOT = {
     Reason.NO_SPEECH: "no speech was heard",
@@ -26,6 +27,11 @@ def emit(value: object) -> None:
     import json
 
     print(json.dumps(value), flush=True)
+
+
+def redraw(line: str = "") -> None:
+    """Over the terminal's last line. Windows's older console knows no escape sequences."""
+    print(f"\r{line:{_REDRAWN_WIDTH}}\r", end="", file=sys.stderr, flush=True)
 
 
 def note(line: str) -> None:

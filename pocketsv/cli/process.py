@@ -7,6 +7,9 @@ import sys
 
 from pocketsv.cli.status import COULD_NOT_RUN
 
+# On a pipe or in a file, Windows would use a code page that cannot spell every name.
+_ENCODING = "utf-8" if sys.platform == "win32" else None
+
 
 class _Stopped(BaseException):
     """Unwinds the stack, so that transactions roll back and partial files go."""
@@ -30,7 +33,7 @@ def run() -> None:
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
         gc.set_threshold(100_000)  # imports make many objects and no garbage
         _fill_closed_outputs()
-        sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+        sys.stdout.reconfigure(encoding=_ENCODING, errors="backslashreplace")  # type: ignore[union-attr]
         if not os.environ.get("POCKETSV_DEBUG"):
             _hide_native_chatter()
         from pocketsv.cli.main import main
@@ -61,5 +64,7 @@ def _fill_closed_outputs() -> None:
 
 def _hide_native_chatter() -> None:
     """PortAudio, ALSA and mpg123 print their own lines about what is handled or reported here."""
-    sys.stderr = os.fdopen(os.dup(2), "w", buffering=1, errors="backslashreplace")
+    sys.stderr = os.fdopen(
+        os.dup(2), "w", buffering=1, encoding=_ENCODING, errors="backslashreplace"
+    )
     os.dup2(os.open(os.devnull, os.O_WRONLY), 2)

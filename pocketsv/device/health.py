@@ -1,14 +1,17 @@
 """`doctor`'s checks. Each finding says what is so, and for a fault, what to do."""
 
 import os
+import platform
+import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
-from pocketsv import profiles
+from pocketsv import private_files, profiles
 from pocketsv.arrays import Floats
 from pocketsv.audio import tracks
+from pocketsv.audio.muting import MIXER
 from pocketsv.engine import analysis, enrolment, scoring
 from pocketsv.errors import Error
 from pocketsv.recipes import registry
@@ -54,7 +57,7 @@ def of_store(store: Store) -> Iterator[Finding]:
     for name, standing in {entry.name: entry.standing() for entry in entries}.items():
         if standing:
             yield Finding(NOTE, "people", f"{name}: {standing}")
-    if os.path.exists(store.database.file) and os.stat(store.database.file).st_mode & 0o077:
+    if os.path.exists(store.database.file) and private_files.is_exposed(store.database.file):
         yield Finding(FAULT, "store", f"others can read it: chmod 600 {store.database.file}")
     if is_volatile(store.path):
         text = "it is in RAM, so a reboot wipes new enrolments and lockouts: put it on a disk"
@@ -70,8 +73,18 @@ def of_profile(profile: profiles.Profile | None) -> Finding:
     return Finding(OK, "profile", f"{profile.name}: recipe {profile.recipe}, {limits}")
 
 
+def of_packages() -> Iterator[Finding]:
+    if sys.platform == "linux" and platform.machine().startswith(("arm", "aarch")):
+        from pocketsv.device import installer
+
+        for package in installer.advised_packages():
+            yield Finding(NOTE, "speed", f"it runs faster here after: sudo apt install {package}")
+
+
 def no_microphone(board_model: str) -> Finding:
-    text = "none was found: plug one in, and check that you are in the audio group (`groups`)"
+    text = "none was found: plug one in"
+    if sys.platform == "linux":
+        text += ", and check that you are in the audio group (`groups`)"
     if "Raspberry Pi" in board_model:
         text += (
             ". A Pi has none of its own; for an I2S one, add dtoverlay=googlevoicehat-soundcard to"
@@ -97,9 +110,7 @@ def of_recording(channels: Floats, rate: int, named: int | None = None) -> Itera
     """`channels` is (frames, channels), or holds the `named` channel alone."""
     live = np.ptp(channels, axis=0) > 0
     if not live.any():
-        yield Finding(
-            FAULT, "level", "only zeros: it is muted, or unwired; unmute it (`alsamixer`, then F4)"
-        )
+        yield Finding(FAULT, "level", f"only zeros: it is muted, or unwired; unmute it ({MIXER})")
         return
     for dead in np.flatnonzero(~live):
         yield Finding(
@@ -116,9 +127,7 @@ def of_recording(channels: Floats, rate: int, named: int | None = None) -> Itera
         clipped = float(np.mean(np.abs(samples) > 0.99))
         levels = f"loudest {peak_db:.0f} dB, noise {noise_db:.0f} dB, {clipped:.1%} clipped"
         if clipped > _CLIPPED_SHARE:
-            yield Finding(
-                FAULT, topic, f"{levels}: lower the gain (`alsamixer`, then F4), or move back"
-            )
+            yield Finding(FAULT, topic, f"{levels}: lower the gain ({MIXER}), or move back")
         elif noise_db > _NOISY_DB:
             yield Finding(
                 NOTE, topic, f"{levels}: that is noisy; lower the gain, or move it from the noise"

@@ -3,6 +3,7 @@
 import os
 import sys
 import time
+from contextlib import suppress
 
 _TIME_ERROR = 5  # from adjtimex(2): the clock is not synchronised
 _TIMEX_BYTES = 512  # more than any `struct timex`; all zeros asks, and sets nothing
@@ -10,11 +11,10 @@ _TIMEX_BYTES = 512  # more than any `struct timex`; all zeros asks, and sets not
 
 def boot_clock() -> tuple[str, float]:
     """This boot's identity and age. Unlike the wall clock, they cannot jump."""
-    try:
-        with open("/proc/sys/kernel/random/boot_id") as file:
+    if sys.platform == "linux":
+        with suppress(OSError), open("/proc/sys/kernel/random/boot_id") as file:
             return file.read(), time.clock_gettime(time.CLOCK_BOOTTIME)
-    except OSError:
-        return "", time.monotonic()
+    return "", time.monotonic()
 
 
 def trusted_time() -> float | None:

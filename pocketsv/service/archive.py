@@ -128,7 +128,8 @@ def _count(people: Sequence[Person]) -> int:
 
 def _contents(path: "str | os.PathLike[str]") -> bytearray:
     try:
-        with open(path, "rb") as file:
+        is_stdin = path == "/dev/stdin"  # Windows has no such file
+        with open(0 if is_stdin else path, "rb", closefd=not is_stdin) as file:
             size = os.fstat(file.fileno()).st_size  # 0 for a pipe
             data = bytearray()
             while size <= limits.IMPORT_BYTES and (piece := file.read(1 << 20)):

@@ -6,6 +6,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 
+from pocketsv import private_files
 from pocketsv.errors import Error, StoreError
 from pocketsv.storage import format_1, schema
 from pocketsv.storage.repository import Repository
@@ -24,7 +25,10 @@ _ELSEWHERE = "put the store somewhere writable with --store PATH or POCKETSV_STO
 def default_folder() -> str:
     if chosen := os.environ.get("POCKETSV_STORE"):
         return chosen
-    usual = "~/Library/Application Support" if sys.platform == "darwin" else "~/.local/share"
+    usual = {
+        "darwin": "~/Library/Application Support",
+        "win32": os.environ.get("LOCALAPPDATA") or "~/AppData/Local",
+    }.get(sys.platform, "~/.local/share")
     return os.path.join(os.environ.get("XDG_DATA_HOME") or usual, "pocketsv")
 
 
@@ -80,10 +84,11 @@ class Database:
         with self.translating():
             os.makedirs(self.folder, 0o700, exist_ok=True)
             if not os.path.exists(self.file):
-                if not os.listdir(self.folder) and os.stat(self.folder).st_uid == os.getuid():
-                    os.chmod(self.folder, 0o700)
+                if not os.listdir(self.folder):
+                    private_files.claim_folder(self.folder)
                 # SQLite would create it world-readable. Its journal copies this mode.
-                os.close(os.open(self.file, os.O_CREAT | os.O_WRONLY, 0o600))
+                with suppress(FileExistsError):
+                    private_files.create(self.file).close()
 
     def compact(self) -> None:
         """Rewrite the file from its live rows. A full disk may prevent that, and loses nothing."""

@@ -1,10 +1,11 @@
 """Lets a command borrow the microphone from a running `listen`, through two lock files.
 
 The kernel frees a lock when its process dies, so a killed borrower hands the microphone back.
+Windows lets programs share a microphone, so nothing is locked there.
 """
 
-import fcntl
 import os
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -24,9 +25,16 @@ def _opened(folder: str, name: str) -> Iterator[int]:
         os.close(descriptor)
 
 
+def _flock(descriptor: int, *flags: str) -> None:
+    if sys.platform != "win32":
+        import fcntl
+
+        fcntl.flock(descriptor, sum(getattr(fcntl, flag) for flag in flags))
+
+
 def _try_lock(descriptor: int) -> bool:
     try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        _flock(descriptor, "LOCK_EX", "LOCK_NB")
     except BlockingIOError:
         return False
     return True
@@ -36,7 +44,7 @@ def _try_lock(descriptor: int) -> bool:
 def borrowed(folder: str) -> Iterator[None]:
     with ExitStack() as stack:
         if os.path.exists(os.path.join(folder, _LISTENING)):
-            fcntl.flock(stack.enter_context(_opened(folder, _WANTED)), fcntl.LOCK_SH)
+            _flock(stack.enter_context(_opened(folder, _WANTED)), "LOCK_SH")
             held = stack.enter_context(_opened(folder, _HELD))
             deadline = time.monotonic() + _HAND_OVER_SECONDS
             while not _try_lock(held):
@@ -57,7 +65,7 @@ class Lender:
     def is_wanted(self) -> bool:
         if not _try_lock(self._wanted):
             return True
-        fcntl.flock(self._wanted, fcntl.LOCK_UN)
+        _flock(self._wanted, "LOCK_UN")
         return False
 
     @contextmanager
@@ -68,7 +76,7 @@ class Lender:
         try:
             yield
         finally:
-            fcntl.flock(self._held, fcntl.LOCK_UN)
+            _flock(self._held, "LOCK_UN")
 
 
 @contextmanager
