@@ -67,6 +67,7 @@ class Spotter:
         self._tracks: dict[str, _Track] = {}
         self._ending = False  # a phrase is being said
         self._rest_until_ms = self._spotted_until_ms = 0
+        self._was_likely = False  # what was last spotted
 
     def feed(self, block: Floats, last: bool = False) -> Spotted | None:
         self._blocks.append(block)
@@ -149,9 +150,11 @@ class Spotter:
         ):
             self._ending = True
             return None
-        if track.time_ms(phrase.stop) <= self._spotted_until_ms:
+        # A doubtful fit is offered once more if the pause after it makes it likely.
+        again = track.time_ms(phrase.stop) <= self._spotted_until_ms
+        if again and (self._was_likely or not spot.likely):
             return None
-        self._spotted_until_ms = track.time_ms(phrase.stop)
+        self._spotted_until_ms, self._was_likely = track.time_ms(phrase.stop), spot.likely
 
         kept = phrase.widened(_MARGIN_MS // frame_ms, len(flags))
         oldest_ms = self._now_ms - len(self._blocks) * BLOCK_MS

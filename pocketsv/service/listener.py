@@ -163,7 +163,9 @@ class Listener:
             analyses, is_attempt = {}, spotted.likely
         else:
             analyses = household.analyse(self._members, heard)
-            is_attempt = household.identify(self._members, heard, share, analyses).surely_said
+            verdict = household.identify(self._members, heard, share, analyses)
+            wanted = verdict.closest is not None and verdict.closest.wanted
+            is_attempt = verdict.surely_said or (spotted.likely and wanted)
         if not is_attempt:
             return None
         return guard.attempt("listen", self._selection, heard, share, analyses)

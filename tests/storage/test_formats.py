@@ -11,7 +11,7 @@ from pocketsv import container, limits
 from pocketsv.recipes.pocket import model
 from pocketsv.shipped import examples
 from pocketsv.storage.names import Key
-from tests.helpers import RATE, afresh
+from tests.helpers import RATE, afresh, hiss
 
 DATA = Path(__file__).parents[1] / "data/format-1"
 
@@ -60,8 +60,10 @@ def test_a_voiceprint_is_rebuilt_from_its_takes_when_the_model_changes(
 
 
 def test_takes_are_kept_without_loss_and_with_half_a_second_either_side():
+    room = hiss(2, 1e-3)
     sounds = [
-        np.pad((afresh(path, 0) * 32768).astype(np.int16), 2 * RATE) for path in examples.TAKES
+        (np.concatenate((room, afresh(path, 0), room)) * 32768).astype(np.int16)
+        for path in examples.TAKES
     ]
     recording = pocketsv.enroll(sounds, RATE).recordings[0]
     assert recording.phrase_ms.start == 500

@@ -35,7 +35,7 @@ WRONG_WORDS = {
     TONE_PAIR: 0.06,
 }
 _MARGIN = 0.9  # of each promised share is spent here, since other recordings can be worse
-_STRANGERS_CALLED_WRONG_PHRASE = 0.05
+_STRANGERS_CALLED_WRONG_PHRASE = 0.07
 # Against an owner's trial: the fit attends most to the errors that are hardest to hold down.
 _COSTS = {TARGET: 1, IMPOSTOR: 5, HALF: 2, CHANGED: 4, INSERTED: 4}
 Weights = dict[str, float]

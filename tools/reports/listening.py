@@ -16,19 +16,17 @@ from pocketsv.audio.sound import Sound
 from pocketsv.engine import scoring
 from pocketsv.engine.voiceprint import Voiceprint
 from pocketsv.evaluation import manifest
-from pocketsv.features.speech import Span
 from pocketsv.guards import lockout
-from pocketsv.recipes.base import PasswordRecipe
 from pocketsv.service import voiceprints
 from pocketsv.storage.names import Key
 from tools import conditions, corpora
-from tools.reports import phrases, pocket, robustness
+from tools.reports import phrases, robustness
 from tools.reports.pages import percent, write_table
 from tools.training.corpus import RATE
 
-_WINDOW_FRAMES, _OVERLAP_FRAMES = 400, 100
 _PEOPLE = 4
 _HOUSEHOLDS, _STRANGERS = 8, 10  # of each set; for each voiceprint
+_HEARING_TALK = 3  # of those households
 _DAYS = 2000
 
 
@@ -43,8 +41,8 @@ def write_lockout() -> None:
     table = [["Set", *heads, "Locks a day"]]
     for name in corpora.SETS:
         counted = strangers_counted(name, _HOUSEHOLDS * _PEOPLE)
-        enrolled = _enrolled(name, _HOUSEHOLDS * _PEOPLE)
-        events, hours = _overheard(list(enrolled.values()), talk)
+        enrolled = list(_enrolled(name, _HOUSEHOLDS * _PEOPLE).values())
+        events, hours = _overheard(enrolled[: _HEARING_TALK * _PEOPLE], talk)
         hourly = len(events) / hours
         cells = [f"{hourly:.2f} ({len(events)} in {hours:.1f} h)", f"{_daily_locks(hourly):.2f}"]
         table.append([f"`{name}`", f"{percent(float(np.mean(counted)))} of {len(counted)}", *cells])
@@ -117,14 +115,14 @@ def _joined(paths: Sequence[str]) -> Sound:
 def _owners() -> Iterator[list[str]]:
     tests = [r for r in manifest.read(corpora.ROOT / "free-speech/manifest.csv") if not r.enrols]
     talks = cycle(corpora.load(row).samples[RATE // 2 : 5 * RATE // 2] for row in tests)
-    by_verify, alone, among_words, delays = 0, 0, 0, []
+    by_verify, among_words, differs, delays = 0, 0, [], []
     for made, sound in (pair for name in corpora.SETS for pair in robustness.owners(name, 1)):
-        by_verify += scoring.verify(made, sound).accepted
         start, stop = conditions.phrase_ms(sound)
-        events = [
-            e for e in _events({"a": made}, robustness.surrounded(sound, 2).samples) if e.decision
-        ]
-        alone += bool(events)
+        audio = robustness.surrounded(sound, 2)
+        events = [event for event in _events({"a": made}, audio.samples) if event.decision]
+        accepted = scoring.verify(made, audio).accepted
+        by_verify += accepted
+        differs.append(accepted != bool(events))
         delays += [event.audio_seconds - 2 - stop / 1000 for event in events]
         # The end-pointer can miss a faint first or last consonant, which the HMM finds.
         edges = [round(1000 * edge) for edge in scoring.score(made, sound).state_edges]
@@ -135,11 +133,11 @@ def _owners() -> Iterator[list[str]]:
             event.decision for event in _events({"a": made}, np.concatenate((words, phrase, words)))
         )
     yield [
-        "Owners accepted, as a share of those that `verify` accepts",
-        f"{percent(alone / by_verify)}%",
+        "Owners' decisions that differ from `verify`'s on the same audio",
+        f"{percent(float(np.mean(differs)))}% of {len(differs)}",
     ]
     yield [
-        "The same, with other words 0.1 s before and after",
+        "Accepted with other words 0.1 s before and after, of those that `verify` accepts alone",
         f"{percent(among_words / by_verify)}%",
     ]
     median, late = np.median(delays), np.mean(np.greater(delays, 0.401))
@@ -150,13 +148,13 @@ def _owners() -> Iterator[list[str]]:
 
 
 def _chance_openings() -> Iterator[list[str]]:
-    """Each set's households of four hear free speech, noise, and all that the other sets say."""
+    """A household of each set hears free speech, noise, and a third of what the other sets say."""
     talk = [row.path for row in manifest.read(corpora.ROOT / "free-speech/manifest.csv")]
     opened = counted = 0
     hours = 0.0
     for name in corpora.SETS:
-        others = [r.path for s in corpora.SETS if s != name for r in corpora.passwords(s)]
-        everyone = list(pocket.enrolled(name).values())
+        others = [r.path for s in corpora.SETS if s != name for r in corpora.passwords(s)[::3]]
+        everyone = list(_enrolled(name, _HOUSEHOLDS * _PEOPLE).values())[:_PEOPLE]
         sound = _joined([*talk, *map(str, corpora.noises()), *others])
         events, own_hours = _overheard(everyone, sound)
         opened += sum(event.decision.accepted for event in events)
@@ -171,23 +169,13 @@ def _chance_openings() -> Iterator[list[str]]:
 
 
 def _overheard(everyone: list[Voiceprint], sound: Sound) -> tuple[list[pocketsv.Event], float]:
-    """The events of random households that each hear `sound`, and the hours that they heard.
-
-    To save time, a real listener hears only the stretches in which a phrase might be spotted.
-    """
-    recipe, events = everyone[0].recipe, []
-    assert isinstance(recipe, PasswordRecipe)
-    rows = recipe.frames_of(sound)
-    order = np.random.default_rng(0).permutation(len(everyone) // _PEOPLE * _PEOPLE)
+    """The events of random households that each hear `sound`, and the hours that they heard."""
+    order, events = np.random.default_rng(0).permutation(len(everyone) // _PEOPLE * _PEOPLE), []
     for members in order.reshape(-1, _PEOPLE):
-        models, heard_ms = [everyone[n].model for n in members], 0
         with _store_of({str(n): everyone[n] for n in members}) as store:
-            for at in range(0, len(rows) - _OVERLAP_FRAMES, _WINDOW_FRAMES - _OVERLAP_FRAMES):
-                window = rows[at : at + _WINDOW_FRAMES]
-                if recipe.spot(models, window, Span(0, len(window))):
-                    start, stop = (recipe.frame_ms * f for f in (at, at + _WINDOW_FRAMES))
-                    stretch = sound.between(max(start - 1000, heard_ms), heard_ms := stop + 500)
-                    if found := _listen(store, stretch.samples):
-                        events += found
-                        store.unlock()
+            listener = pocketsv.Listener(store, RATE)
+            for at in range(0, len(sound.samples), RATE):
+                if found := listener.feed(sound.samples[at : at + RATE]):
+                    events += found
+                    store.unlock()
     return events, len(order) // _PEOPLE * sound.seconds / 3600

@@ -80,9 +80,10 @@ class Pocket(PocketFrames[PocketModel], PasswordRecipe[PocketModel]):
         return model.phrase.hmm.longest_frames
 
     def spot(self, models: Sequence[PocketModel], rows: Int16, spoken: Span) -> Spot | None:
-        first = spoken.widened(_MARGIN_FRAMES, len(rows)).start
+        searched = spoken.widened(_MARGIN_FRAMES, len(rows))
+        first, spoken = searched.start, spoken.counted_from(searched)
         phrases, back_end = [owner.phrase for owner in models], self.back_end()
-        if (fit := spotting.best_fit(phrases, rows[first:], back_end)) is None:
+        if (fit := spotting.best_fit(phrases, rows[first:], spoken, back_end)) is None:
             return None
         path = Span(first + fit.span.start, first + fit.span.stop)
         talking, level_db_q2 = rows[:, front_end.SPEECH] > 0, rows[:, frames.LEVEL]

@@ -16,6 +16,7 @@ from pocketsv.recipes.pocket.phrase_model import STATES, Found, PhraseModel
 _STRETCH_STATES = 5
 _RUN_FRAMES = 12  # a brief word
 _FAINT_DB_Q2, _FULL_DB_Q2 = 4 * 20, 4 * 12  # under the phrase's peak
+_USUAL_RUN_Q8 = -384  # takes do worse only where 25 states are too few for their sounds
 _LONG_FRAMES = 50  # from this length to twice it, the other words come to outvote a wrong one
 
 
@@ -25,12 +26,18 @@ class Phrase:
         if self.contour.dtype != np.int8 or self.contour[1].min() < 0:
             raise ValueError("its melody is malformed")
         self.long_q8 = min(max(256 * self.hmm.usual_frames // _LONG_FRAMES - 256, 0), 256)
+        self.excused_run_q8 = max(_USUAL_RUN_Q8 - int(arrays["own_run"].item()), 0)
 
 
 def train(takes: Sequence[Take], in_rooms: Sequence[Int16]) -> dict[str, Ints]:
-    arrays, edges = phrase_model.train(takes, in_rooms)
-    contours = [melody.contour_of(take.rows, own) for take, own in zip(takes, edges, strict=True)]
-    return arrays | {"melody": melody.mean_contour(contours)}
+    arrays = phrase_model.train(takes, in_rooms)
+    hmm, contours, runs_q8 = PhraseModel(arrays), [], []
+    for take in takes:
+        (found,) = phrase_model.find([hmm], phrase_model.terms_from(take.rows))
+        contours.append(melody.contour_of(take.rows, found.edges))
+        runs_q8.append(_worst_run_q8(found, take.rows))
+    own_run_q8 = np.array(sorted(runs_q8)[len(takes) // 2], np.int16)
+    return arrays | {"melody": melody.mean_contour(contours), "own_run": own_run_q8}
 
 
 def find(
@@ -43,7 +50,7 @@ def features_q8(phrase: Phrase, found: Found, rows: Int16) -> dict[str, int]:
     span, own_q8, fit_q8, long_q8 = found.span, phrase.hmm.own_q8, found.fit_q8, phrase.long_q8
     background_q8 = int(found.background_q8[span.slice].sum()) // span.length
     shortfall_q8 = _worst_stretch_q8(list(map(sub, found.scores_q8, own_q8)))
-    run_q8 = _worst_run_q8(found, rows)
+    run_q8 = min(_worst_run_q8(found, rows) + phrase.excused_run_q8, 0)
     return {
         "hmm": fit_q8,
         "own_hmm": sum(own_q8) // STATES,

@@ -88,7 +88,7 @@ def located(takes: Sequence[Take]) -> list[Take]:
     """
     odd = (len(takes) + 1) // 4
     middling = sorted(takes, key=lambda take: take.phrase.length)[odd : len(takes) - odd]
-    model = PhraseModel(train(middling, ())[0])
+    model = PhraseModel(train(middling, ()))
     found = [find([model], terms_from(take.rows))[0] for take in takes]
     return [
         take._replace(phrase=each.span.widened(FAINT_FRAMES, len(take.rows)))
@@ -98,8 +98,7 @@ def located(takes: Sequence[Take]) -> list[Take]:
     ]
 
 
-def train(takes: Sequence[Take], in_rooms: Sequence[Int16]) -> tuple[dict[str, Ints], Ints]:
-    """Also the frames at which each take's states begin: (takes, STATES + 1)."""
+def train(takes: Sequence[Take], in_rooms: Sequence[Int16]) -> dict[str, Ints]:
     terms = [terms_from(take.rows) for take in takes]
     room_terms = [terms_from(rows) for rows in in_rooms]
     spoken = np.concatenate(
@@ -133,7 +132,7 @@ def train(takes: Sequence[Take], in_rooms: Sequence[Int16]) -> tuple[dict[str, I
         )
     own_q8 = np.sum([_state_scores_q8(path) for path in paths], axis=0) // len(paths)
     arrays["own_scores"] = own_q8.astype(np.int16)
-    return arrays, edges
+    return arrays
 
 
 def _durations(takes: Sequence[Take], edges: Ints, slack: int) -> Ints:

@@ -9,8 +9,9 @@ from pocketsv.recipes.pocket import phrase_check
 from pocketsv.recipes.pocket.back_end import BackEnd
 from pocketsv.recipes.pocket.phrase_check import Phrase
 
-_LEAST_WORD_FRAMES = 12
+_LEAST_WORD_FRAMES, _MOST_WORD_FRAMES = 12, 40
 _SLACK_Q8 = 256  # what is spotted is analysed afresh, and may then fit a little better
+_PAUSE_FRAMES, _FAINT_FRAMES = 12, 8  # around a phrase said alone; speech that its path may skip
 
 
 class Fit(NamedTuple):
@@ -20,9 +21,9 @@ class Fit(NamedTuple):
     likely: bool  # other talk seldom fits this well
 
 
-def best_fit(phrases: Sequence[Phrase], rows: Int16, back_end: BackEnd) -> Fit | None:
+def best_fit(phrases: Sequence[Phrase], rows: Int16, spoken: Span, back_end: BackEnd) -> Fit | None:
     """One person's phrase may hold another's. Then both fit, and the longer was meant."""
-    fits = _fits(phrases, rows, back_end)
+    fits = _fits(phrases, rows, spoken, back_end)
     longer = (fit for fit in fits if fit.likely and _holds(fit.span, fits[0].span))
     return next(longer, fits[0]) if fits else None
 
@@ -34,21 +35,36 @@ def frames_to_go_on(phrases: Sequence[Phrase], fit: Fit, back_end: BackEnd) -> i
         longer.hmm.usual_frames - inner.span.stop
         for longer in phrases
         if fit.likely and longer.hmm.usual_frames > shortest
-        for inner in _fits([fit.phrase], longer.hmm.outline(), back_end)
+        for inner in _fits([fit.phrase], longer.hmm.outline(), None, back_end)
         if inner.likely
     ]
     return 2 * max((count for count in left if count > _LEAST_WORD_FRAMES), default=0)
 
 
-def _fits(phrases: Sequence[Phrase], rows: Int16, back_end: BackEnd) -> list[Fit]:
-    """Those that could count as an attempt; the best first."""
-    likely_q8, fits = min(back_end.surely_said_q8, back_end.thresholds_q8[-1]), []
+def _fits(
+    phrases: Sequence[Phrase], rows: Int16, spoken: Span | None, back_end: BackEnd
+) -> list[Fit]:
+    """Those that could count as an attempt; the best first.
+
+    Talk gives endless chances to fit, and an utterance on its own gives one. So that needs only
+    not to be a wrong phrase, and most of a stranger's tries count.
+    """
+    fits = []
     for phrase, found in zip(phrases, phrase_check.find(phrases, rows), strict=True):
-        if found.fit_q8 > 0:  # most talk fits the anti-model better, and is not weighed
+        alone = spoken is not None and _is_all_of(found.span, spoken, len(rows))
+        # Most talk fits the anti-model better, and is not weighed. So may a stranger's one word.
+        if found.fit_q8 > 0 or (alone and phrase.hmm.usual_frames <= _MOST_WORD_FRAMES):
             ratio_q8 = back_end.phrase.of_q8(phrase_check.features_q8(phrase, found, rows))
-            if ratio_q8 >= likely_q8 - _SLACK_Q8:
+            likely_q8 = back_end.wrong_phrase_q8 if alone else back_end.surely_said_q8
+            if ratio_q8 >= min(likely_q8, back_end.thresholds_q8[-1]) - _SLACK_Q8:
                 fits.append(Fit(phrase, found.span, ratio_q8, ratio_q8 >= likely_q8))
     return sorted(fits, key=lambda fit: -fit.ratio_q8)
+
+
+def _is_all_of(path: Span, spoken: Span, frames: int) -> bool:
+    covered = path.widened(_FAINT_FRAMES, frames).overlap(spoken) == spoken.length
+    pause = min(spoken.start, frames - spoken.stop)
+    return covered and path.nearly_is(spoken) and pause >= _PAUSE_FRAMES
 
 
 def _holds(longer: Span, shorter: Span) -> bool:
