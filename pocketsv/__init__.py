@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from pocketsv.recipes.base import Recipe, Recording
     from pocketsv.recipes.siohan import Siohan
     from pocketsv.recipes.zamalloa import Zamalloa
+    from pocketsv.service.advice import Advice
     from pocketsv.service.listener import Event, Listener
     from pocketsv.service.microphone_stream import MicrophoneStream
     from pocketsv.service.people import Entry
@@ -36,7 +37,8 @@ if TYPE_CHECKING:
 
 __version__ = "0.4.0"
 __all__ = [
-    "Attempt", "AudioError", "BudgetError", "Candidate", "ConfusablePhraseError", "Decision",
+    "Advice", "Attempt", "AudioError", "BudgetError", "Candidate", "ConfusablePhraseError",
+    "Decision",
     "Enrolment", "Entry", "Error", "Event", "FormatError", "Listener", "Member", "MicrophoneError",
     "MicrophoneStream", "NameTakenError", "Profile", "Reason", "Recipe", "Recording", "Report",
     "Scored", "Selection", "Siohan", "Sound", "Store", "StoreError", "TakeError",
@@ -46,6 +48,7 @@ __all__ = [
 
 # Names load on first use, so that importing the package costs nothing. Errors are the default.
 _HOMES = {
+    "Advice": "service.advice",
     "Attempt": "storage.history",
     "Candidate": "decision",
     "Decision": "decision",

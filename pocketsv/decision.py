@@ -12,6 +12,9 @@ class Reason(StrEnum):
     NO_SPEECH = "no_speech"
     TOO_NOISY = "too_noisy"
     CUT_OFF = "cut_off"
+    CLIPPED = "clipped"
+    TALK_BEHIND = "talk_behind"
+    OTHER_BANDWIDTH = "other_bandwidth"  # than was enrolled
     WRONG_PHRASE = "wrong_phrase"
     WRONG_VOICE = "wrong_voice"
     NO_MATCH = "no_match"  # from recipes that cannot tell the phrase from the voice

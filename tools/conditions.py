@@ -68,15 +68,15 @@ def phone_band(rate: int = RATE, load: Loader = corpora.load) -> Loader:
     return narrow
 
 
-def over_talk(talk: Sequence[Floats]) -> Loader:
-    """With half a second of margin either side, and another speaker 15 dB down throughout."""
+def over_talk(talk: Sequence[Floats], down_db: float = _TALK_DOWN_DB) -> Loader:
+    """With half a second of margin either side, and another speaker behind throughout."""
 
     def load(row: Row) -> Sound:
         said, rng = corpora.load(row).samples, _rng(row)
         mixed = np.pad(said, RATE // 2)
         other = np.concatenate([talk[index] for index in rng.integers(len(talk)) - np.arange(3)])
         other = np.resize(other, len(mixed))
-        gain = _speech_level(said) / _speech_level(other) * 10 ** (-_TALK_DOWN_DB / 20)
+        gain = _speech_level(said) / _speech_level(other) * 10 ** (-down_db / 20)
         return Sound(mixed + other * np.float32(gain), RATE)
 
     return load

@@ -6,9 +6,8 @@ from pocketsv.audio.files import Audio
 from pocketsv.cli import inputs, options, output
 from pocketsv.errors import UsageError
 from pocketsv.recipes import registry
+from pocketsv.service.advice import Advice
 from pocketsv.service.store import Store
-
-_SHORT_SECONDS = 0.7
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -22,6 +21,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     options.add_label(parser, "which of their phrases this is, such as `open`; not the words")
     parser.add_argument("--add", action="store_true", help="add takes to an enrolment")
+    parser.add_argument(
+        "--anyway", action="store_true", help="with --add: even if the voice sounds different"
+    )
     parser.add_argument("--replace", action="store_true", help="overwrite an enrolment")
     parser.add_argument(
         "--free-speech", action="store_true", help="30 s of any speech: not for locks"
@@ -42,6 +44,7 @@ def run(args: Namespace) -> int:
     how: dict[str, Any] = {
         "phrase": args.phrase,
         "add": args.add,
+        "anyway": args.anyway,
         "replace": args.replace,
         "free_speech": args.free_speech,
         "wake": args.wake,
@@ -67,9 +70,19 @@ def run(args: Namespace) -> int:
     made = store.enroll(args.name, takes, recipe=recipe, **how)
     who = output.with_label(args.name, args.phrase) + ", to wake" * args.wake
     print(f"enrolled: {who} ({len(made.recordings)} takes, recipe {made.recipe.name})")
-    if not made.free_speech and made.phrase_seconds < _SHORT_SECONDS:
-        output.note(
-            f"That phrase lasts only {made.phrase_seconds:.1f} s. One of 1.5 s or more is"
-            " recognised more surely."
-        )
+    if not (made.free_speech or args.wake):
+        _advise(store.advice(args.name, phrase=args.phrase))
     return 0
+
+
+def _advise(advice: Advice) -> None:
+    line = f"This phrase is {advice.grade} ({advice.seconds:.1f} s)."
+    if advice.improvements:
+        line += f" To be refused less often, {'; '.join(advice.improvements)}."
+    output.note(line)
+    if advice.shared_with:
+        output.note(
+            f"It is the same, or nearly, as a phrase of {', '.join(advice.shared_with)}. `identify`"
+            " and `listen` are stricter with everyone who shares a phrase, so it costs each of you"
+            " tries: choose other words, with --replace."
+        )

@@ -10,9 +10,15 @@ from pocketsv.storage.names import DEFAULT_LABEL
 _REDRAWN_WIDTH = 60
 DECIDING = ("verify", "identify")
 _WHY_NOT = {
-    Reason.NO_SPEECH: "no speech was heard",
+    Reason.NO_SPEECH: "no speech was heard; speak up, or run `pocketsv doctor`",
     Reason.TOO_NOISY: "too noisy; come closer, or quieten the room",
-    Reason.CUT_OFF: "the phrase was cut off",
+    Reason.CUT_OFF: "the phrase was cut off; leave a moment of silence either side",
+    Reason.CLIPPED: "too loud, and clipped; move back, or lower the microphone's gain",
+    Reason.TALK_BEHIND: "other talk was heard too; wait for quiet, or come closer",
+    Reason.OTHER_BANDWIDTH: (
+        "another bandwidth than was enrolled; use the same microphone and sample rate, or enrol"
+        " again with these"
+    ),
     Reason.WRONG_PHRASE: "wrong phrase",
     Reason.WRONG_VOICE: "wrong voice",
     Reason.NO_MATCH: "wrong voice or phrase",

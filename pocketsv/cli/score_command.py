@@ -8,6 +8,7 @@ from pocketsv.errors import UsageError
 from pocketsv.service.store import Store
 
 _MOST_PANELS = 20
+_RATIOS = ("voice_ratio", "phrase_ratio")
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -34,8 +35,7 @@ def run(args: Namespace) -> int:
         if args.json:
             output.emit({"file": path, **asdict(scored)})
         elif scored.terms:
-            terms = ", ".join(f"{name} {value:.2f}" for name, value in scored.terms.items())
-            print(f"{path}: score {scored.score:.2f} ({terms})")
+            _print(path, scored)
         else:
             print(f"{path}: no speech")
         if args.plot:
@@ -45,3 +45,11 @@ def run(args: Namespace) -> int:
 
         private_files.write(args.plot, plots.alignments(panels))
     return 0
+
+
+def _print(path: str, scored: scoring.Scored) -> None:
+    """What decides comes first. The voice is not weighed after the wrong words."""
+    first, rest = {"score": scored.score, "threshold": scored.threshold}, dict(scored.terms)
+    first |= {name.replace("_", " "): rest.pop(name) for name in _RATIOS if name in rest}
+    for lead, values in ((f"{path}:", first), (" ", rest)):
+        print(lead, ", ".join(f"{name} {value:.2f}" for name, value in values.items()))

@@ -19,6 +19,7 @@ from pocketsv.storage.replay_memory import ACCEPTED, Remembered
 
 RATE = 48000
 _MARGIN_SECONDS = 0.5
+_WAVER_SECONDS, _WAVER_HZ = 0.002, 5
 _EXAMPLE_MARGIN_MS = 300  # of silence, either side of each example
 
 
@@ -33,6 +34,13 @@ def stretched(path: str, seconds: float, rate: int) -> Sound:
     return Sound(samples, example.rate).resampled(rate)
 
 
+def wavering(take: Sound, number: int = 0) -> Sound:
+    """Its pace wavers, so that enrolment does not take it for a copy."""
+    times = np.arange(len(take.samples))
+    lag = _WAVER_SECONDS * take.rate * np.sin(2 * np.pi * (_WAVER_HZ + number) / take.rate * times)
+    return Sound(np.interp(times + lag, times, take.samples).astype(np.float32), take.rate)
+
+
 class Workload:
     def __init__(self, profile: Profile) -> None:
         self.profile = profile
@@ -40,7 +48,7 @@ class Workload:
             min(profile.longest_phrase, limits.PHRASE_SECONDS) - 0.15
         )  # detection adds a little
         takes = [stretched(path, seconds, RATE) for path in examples.TAKES]
-        self.takes = (takes * limits.KEPT_TAKES)[: limits.KEPT_TAKES]
+        self.takes = [*takes, *map(wavering, takes)][: limits.KEPT_TAKES]
         self.attempt = stretched(examples.OWNER, seconds, RATE)
 
     @cached_property

@@ -1,16 +1,20 @@
 """Audio, analysed once by a recipe's front end, and what can be said of its quality."""
 
 from collections.abc import Iterable
+from itertools import compress
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from pocketsv.arrays import Int16
 from pocketsv.audio.sound import Sound
-from pocketsv.features import frames, speech
+from pocketsv.features import speech
 from pocketsv.features.speech import Span
 from pocketsv.recipes.base import Recipe
 
-_EDGE_MS = 40
-_SURELY_CUT_DB, _PERHAPS_CUT_DB = 3, 20  # under the phrase's peak, at the recording's edge
+ENDS = ("start", "end")
+_EDGE_MS = 60
+_SHORT_SHARE = 0.8  # of the phrase's usual length
 INNER_PAUSE_MS = 1500  # the longest pause that a phrase in a file may hold
 
 
@@ -23,6 +27,9 @@ class Analysis(NamedTuple):
     @property
     def spoken(self) -> Span:
         return Span(self.utterances[0].start, self.utterances[-1].stop)
+
+    def between(self, span: Span, frame_ms: int) -> Sound:
+        return self.sound.between(*self.times_ms(span, frame_ms))
 
     def times_ms(self, edges: Iterable[int], frame_ms: int) -> list[int]:
         return [max(edge * frame_ms - self.lead_ms, 0) for edge in edges]
@@ -49,14 +56,18 @@ def phrase_in(recipe: Recipe[Any], heard: Analysis) -> Span | None:
     return heard.spoken if recipe.free_speech else max(heard.utterances, key=lambda u: u.length)
 
 
-def cut_end(rows: Int16, phrase: Span, frame_ms: int, surely: bool) -> str | None:
-    """The end, "start" or "end", at which the recording breaks into the phrase.
+def ends_broken_into(spoken: Span, frames: int, usual_frames: int, frame_ms: int) -> list[str]:
+    """Those ENDS of a recording that its speech touches, if it is short of its usual length."""
+    if spoken.length >= _SHORT_SHARE * usual_frames:
+        return []
+    near = _EDGE_MS // frame_ms
+    return list(compress(ENDS, (spoken.start <= near, spoken.stop >= frames - near)))
 
-    Trimmed audio and pops look much the same, so `surely` asks for a sustained sound at the peak.
-    """
-    level_q2, near = rows[:, frames.LEVEL], _EDGE_MS // frame_ms
-    depth_db, width = (_SURELY_CUT_DB, near) if surely else (_PERHAPS_CUT_DB, 1)
-    loud_q2 = frames.percentile(level_q2[phrase.slice], 90) - 4 * depth_db
-    if phrase.start <= near and level_q2[:width].min() > loud_q2:
-        return "start"
-    return "end" if phrase.stop >= len(rows) - near and level_q2[-width:].min() > loud_q2 else None
+
+def clipped_share(sound: Sound) -> float:
+    """The share of samples on the waveform's highest or lowest plateau."""
+    if not len(samples := sound.samples):
+        return 0
+    top, bottom = samples.max(), samples.min()
+    margin = 0.01 * (top - bottom)
+    return np.count_nonzero((samples > top - margin) | (samples < bottom + margin)) / len(samples)

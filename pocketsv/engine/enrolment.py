@@ -1,14 +1,14 @@
 """From takes to a voiceprint."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any
 
 from pocketsv import limits
 from pocketsv.audio import files
 from pocketsv.audio.files import Audio
-from pocketsv.engine import analysis, take_checks, voiceprint
+from pocketsv.engine import analysis, copies, take_agreement, take_checks, voiceprint
 from pocketsv.engine.voiceprint import Voiceprint
 from pocketsv.errors import AudioError, TakeError, UsageError
 from pocketsv.features.speech import Span
@@ -16,6 +16,7 @@ from pocketsv.recipes import registry
 from pocketsv.recipes.base import PasswordRecipe, Recipe, Recording, Take
 
 _KEPT_MARGIN_MS = 500
+_ENOUGH_TALK_MS = 30_000
 
 
 def enroll(
@@ -27,8 +28,8 @@ def enroll(
 ) -> Voiceprint:
     """Make a voiceprint from three or more takes of one phrase: five is best.
 
-    Each take is a path, or an int16 or float array at `sample_rate`. A take that is silent, badly
-    clipped, cut off or another phrase raises TakeError, which holds its index.
+    Each take is a path, or an int16 or float array at `sample_rate`. A take that would make the
+    voiceprint unsafe or useless raises TakeError, which holds its index.
     """
     return Enrolment(registry.choose(recipe, free_speech)).complete(takes, sample_rate)
 
@@ -36,14 +37,18 @@ def enroll(
 class Enrolment:
     """Takes, gathered and checked one by one, on top of those of an `earlier` voiceprint."""
 
-    def __init__(self, recipe: Recipe[Any], earlier: Voiceprint | None = None) -> None:
-        self.recipe, self.earlier = recipe, earlier
-        self._takes = [
+    def __init__(
+        self, recipe: Recipe[Any], earlier: Voiceprint | None = None, anyway: bool = False
+    ) -> None:
+        """With `anyway`, the new takes' voice is not compared with the earlier one."""
+        self.recipe, self.earlier, self._anyway = recipe, earlier, anyway
+        self._stored = [
             voiceprint.retake(recipe, recording)
-            for recording in (earlier.recordings if earlier else ())
+            for recording in (_newest(earlier.recordings, recipe) if earlier else ())
         ]
-        self._first_new = len(self._takes)
+        self._takes: list[Take] = []
         self._sources: list[str] = []
+        self._pauses_ms: list[int] = []
 
     def __len__(self) -> int:
         return len(self._sources)
@@ -52,7 +57,7 @@ class Enrolment:
         if files.is_one_recording(takes):
             takes = [takes]  # type: ignore[list-item]
         takes = list(islice(takes, limits.TAKES + 1))
-        least = 1 if self._first_new or self.recipe.free_speech else limits.LEAST_TAKES
+        least = 1 if self._stored or self.recipe.free_speech else limits.LEAST_TAKES
         if not least <= len(takes) <= limits.TAKES:
             given = len(takes) if len(takes) < least else "more"
             raise UsageError(f"enrolment needs {least} to {limits.TAKES} takes, and got {given}")
@@ -81,26 +86,36 @@ class Enrolment:
         recording = Recording(sound.to_int16(), sound.rate, phrase_ms)
         self._takes.append(Take(recording, heard.rows[kept.slice].copy(), inside))
         self._sources.append(source)
+        self._pauses_ms.append(take_checks.longest_pause_ms(self.recipe, heard))
 
     def odd_take(self) -> TakeError | None:
-        """Names a take that is clearly another phrase than the rest, or only part of it."""
-        if self._sources and (odd := take_checks.whispered_take(self._takes[self._first_new :])):
-            return TakeError(*odd, self._sources[odd[0]])
-        if not isinstance(self.recipe, PasswordRecipe) or len(self._takes) < limits.LEAST_TAKES:
-            return None
-        odd = take_checks.odd_take(self.recipe, self._takes, self._first_new)
-        if odd is None:
-            return None
-        index = odd[0] - self._first_new
-        return TakeError(index, odd[1], self._sources[index])
+        """Names a take that would make the voiceprint unsafe or useless, with the rest in view."""
+        fault = next(filter(None, self._faults()), None) if self._takes else None
+        return fault and TakeError(*fault, self._sources[fault.take])
+
+    def _faults(self) -> Iterator[take_checks.Fault | None]:
+        """A cause comes before its effects: talk behind also changes the words and the voice."""
+        recipe, stored, takes = self.recipe, self._stored, self._takes
+        yield take_checks.unvoiced(recipe, takes)
+        yield copies.first_copy(stored, takes)
+        if isinstance(recipe, PasswordRecipe) and len(stored) + len(takes) >= limits.LEAST_TAKES:
+            yield take_checks.paused(self._pauses_ms)
+            yield take_agreement.cut_short(recipe, stored, takes)
+            yield take_checks.fragments(recipe, takes)
+            yield take_agreement.talked_over(recipe, stored, takes)
+            yield take_agreement.other_words(recipe, stored, takes)
+        if self.earlier:
+            yield take_agreement.unlike_stored(self.earlier, takes, self._anyway)
+        if self._anyway or not self.earlier:
+            yield take_agreement.other_voice(recipe, takes)
 
     def discard(self, index: int) -> None:
-        del self._takes[self._first_new + index]
-        del self._sources[index]
+        del self._takes[index], self._sources[index], self._pauses_ms[index]
 
     def _finish(self) -> Voiceprint:
-        newest = slice(-max(limits.KEPT_TAKES, self._first_new, len(self)), None)
-        takes = self._takes[newest]
+        takes = self._stored + self._takes
+        if self.earlier:
+            takes = takes[-len(_newest([take.recording for take in takes], self.recipe)) :]
         if self.recipe.free_speech:
             seconds = sum(take.phrase.length for take in takes) * self.recipe.frame_ms // 1000
             if seconds not in (allowed := limits.FREE_SPEECH_SECONDS):
@@ -109,3 +124,13 @@ class Enrolment:
                     f" {seconds} s: about 30 s is best"
                 )
         return Voiceprint.train(self.recipe, takes)
+
+
+def _newest(recordings: Sequence[Recording], recipe: Recipe[Any]) -> Sequence[Recording]:
+    """Those that adding keeps. Free speech keeps more, where ten hold too little talk."""
+    count = limits.KEPT_TAKES
+    while recipe.free_speech and count < min(len(recordings), limits.TAKES):
+        if sum(each.phrase_ms.length for each in recordings[-count:]) >= _ENOUGH_TALK_MS:
+            break
+        count += 1
+    return recordings[-count:]

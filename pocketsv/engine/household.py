@@ -109,7 +109,7 @@ def identify(
     ranked = sorted(meant or tried, key=lambda trial: trial.margin_q8(share), reverse=True)
 
     best = ranked[0]
-    decision = scoring.decide(best.recipe, best.analysis, best.match, share)
+    decision = scoring.decide(best.member.voiceprint, best.analysis, best.match, share)
     if not in_play:
         return Verdict(_wrong_phrase(decision) if decision.accepted else decision)
     if not best.member.wanted:

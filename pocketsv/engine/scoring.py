@@ -9,21 +9,20 @@ from pocketsv.audio import files
 from pocketsv.audio.files import Audio
 from pocketsv.audio.sound import Sound
 from pocketsv.decision import LOWEST_SCORE, Decision, Reason
-from pocketsv.engine import analysis
+from pocketsv.engine import analysis, reasons
 from pocketsv.engine.analysis import Analysis
 from pocketsv.engine.voiceprint import Voiceprint
 from pocketsv.errors import UsageError
-from pocketsv.features import frames
 from pocketsv.features.speech import Span
-from pocketsv.recipes.base import Match, PasswordRecipe, Recipe
+from pocketsv.recipes.base import Match, PasswordRecipe
 
-_NOISY_SNR_DB_Q2 = 4 * 10
 _LEAST_TRY_SHARE = 0.5  # of the length of another try, in frames of speech
 
 
 @dataclass(frozen=True)
 class Scored:
     score: float
+    threshold: float  # at the default false-accept share
     terms: dict[str, float]  # empty when there is no speech
     state_edges: list[float]  # seconds at which the phrase's states begin, then where it ends
 
@@ -47,7 +46,7 @@ def verify(
         raise no_password("this voiceprint")
     analysed = analysis.analyse(voiceprint.recipe, load(audio, sample_rate, lambda: [voiceprint]))
     (match,) = matches([voiceprint], analysed)
-    return decide(voiceprint.recipe, analysed, match, false_accept)
+    return decide(voiceprint, analysed, match, false_accept)
 
 
 def load(
@@ -70,11 +69,12 @@ def load(
 def score(voiceprint: Voiceprint, sound: Sound) -> Scored:
     analysed = analysis.analyse(voiceprint.recipe, sound)
     (match,) = matches([voiceprint], analysed)
+    threshold = voiceprint.recipe.threshold_q8(limits.DEFAULT_FALSE_ACCEPT) / 256
     if match is None:
-        return Scored(LOWEST_SCORE, {}, [])
+        return Scored(LOWEST_SCORE, threshold, {}, [])
     terms = {name: value_q8 / 256 for name, value_q8 in match.terms_q8.items()}
     edges_ms = analysed.times_ms(match.edges, voiceprint.recipe.frame_ms)
-    return Scored(score_of(match), terms, [edge_ms / 1000 for edge_ms in edges_ms])
+    return Scored(score_of(match), threshold, terms, [edge_ms / 1000 for edge_ms in edges_ms])
 
 
 def check_false_accept(share: float) -> None:
@@ -131,29 +131,15 @@ def _one_try(voiceprint: Voiceprint, analysed: Analysis, best: Match) -> Match:
 
 
 def decide(
-    recipe: Recipe[Any],
-    analysed: Analysis,
-    match: Match | None,
-    false_accept: float,
+    voiceprint: Voiceprint, analysed: Analysis, match: Match | None, false_accept: float
 ) -> Decision:
-    threshold_q8 = recipe.threshold_q8(false_accept)
+    threshold_q8 = voiceprint.recipe.threshold_q8(false_accept)
     if match is None:
         return Decision(Reason.NO_SPEECH, threshold=threshold_q8 / 256)
-    reason = (
-        Reason.ACCEPTED if match.score_q8 >= threshold_q8 else _why_not(recipe, analysed, match)
-    )
+    accepted = match.score_q8 >= threshold_q8
+    reason = Reason.ACCEPTED if accepted else reasons.why_not(voiceprint, analysed, match)
     return Decision(reason, score_of(match), threshold_q8 / 256)
 
 
 def score_of(match: Match | None) -> float:
     return LOWEST_SCORE if match is None else max(match.score_q8 / 256, LOWEST_SCORE)
-
-
-def _why_not(recipe: Recipe[Any], analysed: Analysis, match: Match) -> Reason:
-    # Where the phrase was found, other talk that runs off an end of the recording is no cut.
-    said = match.span if match.fault is Reason.WRONG_VOICE else analysed.spoken
-    if analysis.cut_end(analysed.rows, said, recipe.frame_ms, surely=False):
-        return Reason.CUT_OFF
-    if frames.contrast_db_q2(analysed.rows, analysed.spoken.slice) < _NOISY_SNR_DB_Q2:
-        return Reason.TOO_NOISY
-    return match.fault

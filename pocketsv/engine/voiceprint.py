@@ -46,7 +46,7 @@ class Voiceprint:
         return cls(recipe, recipe.train(takes), seconds, [take.recording for take in takes])
 
     def phrases(self) -> Iterator[Sound]:
-        return (recording.sound().between(*recording.phrase_ms) for recording in self.recordings)
+        return (recording.phrase() for recording in self.recordings)
 
     def to_bytes(self, takes: bool = True) -> bytes:
         """Without its takes it is small, but cannot be rebuilt for a release with other models."""

@@ -96,6 +96,6 @@ class Run:
         enrolled = {owner: made for owner in owners if (made := self.voiceprints[owner])}
         matches = scoring.matches(list(enrolled.values()), heard) if enrolled else []
         return {
-            owner: (scoring.decide(self.recipe, heard, match, share), match)
+            owner: (scoring.decide(enrolled[owner], heard, match, share), match)
             for owner, match in zip(enrolled, matches, strict=True)
         }

@@ -11,7 +11,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from pocketsv import cost
 from pocketsv.arrays import Complexes, Floats
-from pocketsv.guards import sketches
+from pocketsv.features import sketches
 
 _BANDS = 16
 _BAND_EDGES = np.rint(np.geomspace(16, 124, _BANDS + 1) - 10).astype(int)  # 190 to 3,560 Hz

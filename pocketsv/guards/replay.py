@@ -8,7 +8,8 @@ import numpy as np
 
 from pocketsv import limits
 from pocketsv.audio.sound import Sound
-from pocketsv.guards import fingerprints, sketches
+from pocketsv.features import sketches
+from pocketsv.guards import fingerprints
 from pocketsv.storage.replay_memory import ACCEPTED, REFUSED, TAKE, Remembered
 
 # For each voiceprint. Each origin has room of its own, so failures cannot push accepts out.
@@ -60,7 +61,7 @@ def is_copy(trace: Trace, own: Iterable[Remembered], everyones: Iterable[Remembe
     if not (candidates := ranked[:_COMPARED_AT_ANY_SPEED] + unranked[-KEPT[ACCEPTED] :]):
         return False
     likeliest, speed = sketches.likeliest_speed(trace.sketch, candidates)
-    undone = sketches.sketch(sketches.spectrogram(sketches.slowed(trace.phrase, speed)))
+    undone = sketches.of(sketches.slowed(trace.phrase, speed))
     return sketches.likeness(undone, [likeliest]) > _LIKENESS_AT_ANY_SPEED
 
 

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
+from pocketsv import limits
 from pocketsv.arrays import Flags, Int16, Ints
 from pocketsv.audio.sound import Sound, to_floats
 from pocketsv.decision import Reason
@@ -23,6 +24,9 @@ class Recording(NamedTuple):
 
     def sound(self) -> Sound:
         return Sound(to_floats(self.samples, "a take"), self.rate)
+
+    def phrase(self) -> Sound:
+        return self.sound().between(*self.phrase_ms)
 
 
 class Take(NamedTuple):
@@ -93,6 +97,26 @@ class Recipe(ABC, Generic[Model]):
     def speech(self, rows: Int16) -> Flags:
         return speech.loud_frames(rows[:, frames.LEVEL])
 
+    def is_speech(self, phrases: Sequence[Int16]) -> bool:
+        """A closer look than `speech` takes, at the frames of one take's phrase or of several."""
+        return True
+
+    def take_in_another_voice(self, takes: Sequence[Take]) -> int | None:
+        """Of three or more. None if they are one voice, or if the recipe cannot tell."""
+        return None
+
+    def faults_of_added(self, matches: Sequence[Match]) -> list[tuple[int, Reason]]:
+        """From new takes' matches with a stored model: which should not join it, and why."""
+        scores_q8 = [match.score_q8 for match in matches]
+        if sum(scores_q8) >= len(matches) * self.threshold_q8(limits.MOST_FALSE_ACCEPT):
+            return []
+        worst = scores_q8.index(min(scores_q8))
+        return [(worst, matches[worst].fault)]
+
+    def fault_of(self, match: Match) -> Reason:
+        """What to tell a person who was refused. `match.fault` errs towards the right words."""
+        return match.fault
+
     @abstractmethod
     def train(self, takes: Sequence[Take]) -> dict[str, Ints]: ...
 
@@ -110,6 +134,7 @@ class Recipe(ABC, Generic[Model]):
 
 class PasswordRecipe(Recipe[Model]):
     least_likeness_q8: ClassVar[int]  # between two takes of one phrase
+    shared_likeness_q8: ClassVar[int]  # between the same syllable in two takes
     settle_ms: ClassVar[int]  # a spotted phrase has ended once this much more matches no better
 
     @abstractmethod
@@ -119,6 +144,21 @@ class PasswordRecipe(Recipe[Model]):
     @abstractmethod
     def longest_frames(self, model: Model) -> int:
         """The most that the model's phrase can last."""
+
+    def usual_frames(self, model: Model) -> int:
+        return self.longest_frames(model) // 2
+
+    def agreement_q8(self, model: Model) -> int | None:
+        """The mean cosine between the voices of its takes, if the recipe has such a thing."""
+        return None
+
+    def is_part_of_phrase(self, model: Model, spoken: Int16) -> bool:
+        """Whether frames that are too few for the phrase are some of it, and lack the rest."""
+        return 3 * len(spoken) < 2 * self.usual_frames(model)
+
+    def is_other_bandwidth(self, model: Model, spoken: Int16) -> bool:
+        """Whether the takes had treble that these frames lack, or the reverse, and it matters."""
+        return False
 
     @abstractmethod
     def spot(self, models: Sequence[Model], rows: Int16, spoken: Span) -> Spot | None:

@@ -39,6 +39,7 @@ class Siohan(PasswordRecipe[SiohanModel]):
 
     name = "siohan"
     least_likeness_q8 = 82
+    shared_likeness_q8 = 128
     settle_ms = 150
 
     def __init__(

@@ -23,7 +23,7 @@ from pocketsv.errors import (
 )
 from pocketsv.recipes import registry
 from pocketsv.recipes.base import Recipe
-from pocketsv.service import admission, transfer, voiceprints, wake_phrases
+from pocketsv.service import admission, advice, transfer, voiceprints, wake_phrases
 from pocketsv.service.attempts import Guard
 from pocketsv.service.people import People
 from pocketsv.service.selection import OneOrMore, Selection, listed, select
@@ -72,6 +72,7 @@ class Store(People):
         *,
         phrase: str | None = None,
         add: bool = False,
+        anyway: bool = False,
         replace: bool = False,
         free_speech: bool = False,
         wake: bool = False,
@@ -79,6 +80,7 @@ class Store(People):
         """Enrol one of `name`'s phrases, as `pocketsv.enroll` does, under the label `phrase`.
 
         `add` or `replace` if they have that label already. The label is no secret.
+        With `anyway`, added takes need not sound like the stored voice.
         With `wake` it is a wake phrase for `serve`, which never lets anyone in.
         """
         with cost.counting() as work:
@@ -87,6 +89,7 @@ class Store(People):
                 recipe,
                 phrase=phrase,
                 add=add,
+                anyway=anyway,
                 replace=replace,
                 free_speech=free_speech,
                 wake=wake,
@@ -119,6 +122,7 @@ class Store(People):
         *,
         phrase: str | None = None,
         add: bool = False,
+        anyway: bool = False,
         replace: bool = False,
         free_speech: bool = False,
         wake: bool = False,
@@ -126,6 +130,8 @@ class Store(People):
         """Refuse now what `enroll` would refuse whatever the takes, before anyone has to speak."""
         if add and replace:
             raise UsageError("choose either to add takes or to replace them")
+        if anyway and not add:
+            raise UsageError("--anyway overrides only the stored voice: use it with --add")
         self._check_lasting()
         asked = registry.choose(recipe or self.default_recipe(), free_speech)
         earlier = None
@@ -149,7 +155,7 @@ class Store(People):
         if profile := self.profile:
             admission.check_recipe(profile, chosen)
             admission.check_count(profile, count)
-        return Enrolment(chosen, earlier)
+        return Enrolment(chosen, earlier, anyway)
 
     def verify(
         self,
@@ -198,6 +204,14 @@ class Store(People):
             model = self._voiceprints.model(repository, self._enrolled(repository, name, phrase))
         assert model is not None
         return scoring.score(model, scoring.load(audio, sample_rate, lambda: [model]))
+
+    def advice(self, name: str, *, phrase: str | None = None) -> advice.Advice:
+        """How strong that phrase is, what would improve it, and who else has it."""
+        with self.database.reading() as repository:
+            key = self._enrolled(repository, name, phrase)
+            made = self._voiceprints.whole(repository, key)
+            everyone = self._voiceprints.members(repository, select((), None, any_phrase=True))
+        return advice.on(made, [member for member in everyone if member.name != key.name])
 
     def voiceprint(
         self, name: str, *, phrase: str | None = None, free_speech: bool = False

@@ -114,8 +114,9 @@ def test_percentages_and_fractions_mean_the_same(store):
 
 
 def test_a_very_short_phrase_gets_advice(tmp_path):
+    fading = [min(n / 1000, 1) for n in range(int(0.7 * RATE), 0, -1)]
     words = [
-        save(tmp_path / f"{n}.wav", samples(path)[: int(0.68 * RATE)].tolist() + [0.0] * 4000)
+        save(tmp_path / f"{n}.wav", samples(path)[: len(fading)] * fading)
         for n, path in enumerate(examples.TAKES)
     ]
     done = run("enroll", "ada", *words)

@@ -10,6 +10,7 @@ import soundfile
 
 import pocketsv
 from pocketsv.device.budget import peak_bytes
+from pocketsv.device.workload import wavering
 from pocketsv.profiles import amount
 from tools import corpora
 from tools.benchmarks.speed import COMMAND, sentences
@@ -41,6 +42,11 @@ def table(folder: Path) -> list[list[str]]:
     ]
 
 
+def _varied(sounds: list[pocketsv.Sound], times: int) -> list[pocketsv.Sound]:
+    """Enrolment refuses copies."""
+    return [*sounds, *(wavering(sound, n) for n in range(times - 1) for sound in sounds)]
+
+
 def _jobs(parent: Path, rate: int, scale: int) -> Iterator[tuple[str, Job]]:
     (folder := parent / f"{rate}-{scale}").mkdir()
     *takes, test = (pocketsv.Sound(s, RATE).resampled(rate) for s in sentences(2)[:6])
@@ -48,17 +54,18 @@ def _jobs(parent: Path, rate: int, scale: int) -> Iterator[tuple[str, Job]]:
     reading = pocketsv.Sound(
         soundfile.read(corpora.ROOT / "free-speech/1089/enroll-1.opus", dtype="float32")[0], RATE
     )
-    talk = [reading.resampled(rate)] * 2
+    talk = _varied([reading.resampled(rate)], 2)
+    many_takes, much_talk = _varied(takes, scale), _varied(talk[:1], 2 * scale)
     for recipe in ("pocket", "siohan"):
         voiceprint = pocketsv.enroll(takes, recipe=recipe)
         yield f"`verify`, {recipe}: 2 s of audio", partial(pocketsv.verify, voiceprint, long_test)
-        yield f"`enroll`, {recipe}: 5 takes", partial(pocketsv.enroll, takes * scale, recipe=recipe)
+        yield f"`enroll`, {recipe}: 5 takes", partial(pocketsv.enroll, many_takes, recipe=recipe)
     for recipe in ("pocket", "zamalloa"):
         free = pocketsv.Store(folder / recipe, volatile=True)
         free.enroll("a", talk, recipe=recipe, free_speech=True)
         yield (
             f"Free-speech `enroll`, {recipe}: 20 s",
-            partial(pocketsv.enroll, talk * scale, recipe=recipe, free_speech=True),
+            partial(pocketsv.enroll, much_talk, recipe=recipe, free_speech=True),
         )
         yield (
             f"Free-speech `identify`, {recipe}: 2 s",
@@ -83,6 +90,9 @@ def _jobs(parent: Path, rate: int, scale: int) -> Iterator[tuple[str, Job]]:
     files = [folder / f"{number}.wav" for number in range(6)]
     for path, sound in zip(files, [*takes, long_test], strict=True):
         soundfile.write(path, *sound)
+    take_files = [folder / f"take-{number}.wav" for number in range(len(many_takes))]
+    for path, sound in zip(take_files, many_takes, strict=True):
+        soundfile.write(path, *sound)
     lines = ["path,speaker,phrase,role"]
     for number in range(3 * scale):
         for index, take in enumerate(files[:4]):
@@ -90,7 +100,7 @@ def _jobs(parent: Path, rate: int, scale: int) -> Iterator[tuple[str, Job]]:
             lines.append(f"{copy},{number},p{number // 3},{'test' if index == 3 else 'enroll'}")
     (folder / "manifest.csv").write_text("\n".join(lines))
     commands: dict[str, list[object]] = {
-        "enroll`: 5 takes": ["enroll", "0", "--replace", "--volatile", *files[:5] * scale],
+        "enroll`: 5 takes": ["enroll", "0", "--replace", "--volatile", *take_files],
         "verify`: 2 s of audio": ["verify", "1", files[5]],
         "score`: 1 file": ["score", "1", *files[:1] * scale],
         "list`: 4 voiceprints": ["list"],

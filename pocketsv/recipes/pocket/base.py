@@ -6,7 +6,7 @@ from pocketsv.arrays import Flags, Int16
 from pocketsv.audio.sound import Sound
 from pocketsv.features import frames, logmel, speech
 from pocketsv.recipes.base import Model, Recipe, Take
-from pocketsv.recipes.pocket import anchor, front_end, model
+from pocketsv.recipes.pocket import anchor, diagnosis, front_end, model
 
 _METHOD = 4  # raise it when older voiceprints would score wrongly, and stored ones are rebuilt
 
@@ -38,6 +38,12 @@ class PocketFrames(Recipe[Model]):
         level_db_q2 = rows[:, frames.LEVEL]
         sure = speech.sure_frames(rows[:, front_end.SPEECH], level_db_q2)
         return speech.without_strays(sure, level_db_q2, self.frame_ms)
+
+    def is_speech(self, phrases: Sequence[Int16]) -> bool:
+        return diagnosis.is_speech(phrases)
+
+    def take_in_another_voice(self, takes: Sequence[Take]) -> int | None:
+        return diagnosis.take_in_another_voice(takes)
 
     def in_rooms(self, takes: Sequence[Take]) -> list[Int16]:
         """Each take's frames as heard from across a simulated room."""

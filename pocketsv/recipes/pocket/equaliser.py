@@ -24,6 +24,11 @@ class Equaliser:
         self._cut_db_q1[: logmel.BANDS] = arrays["equaliser"].reshape(logmel.BANDS)
         self.unheard_bands = int(np.count_nonzero(self._cut_db_q1 == _FLOORED_DB_Q1))
 
+    def colouring_db_q1(self) -> Ints:
+        """That of the takes. Bands that they lack read as only just unheard."""
+        cut_db_q1 = self._cut_db_q1[: logmel.BANDS].astype(np.int32)
+        return np.where(cut_db_q1 == _FLOORED_DB_Q1, _UNHEARD_DB_Q1, (cut_db_q1 << 8) // _SHARE_Q8)
+
     def inputs(self, rows: Int16) -> Int16:
         equalised = rows[:, front_end.INPUTS] - self._cut_db_q1
         return equalised.clip(*gain.LIMITS_DB_Q1, equalised)

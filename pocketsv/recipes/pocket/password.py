@@ -11,6 +11,7 @@ from pocketsv.features.speech import Span
 from pocketsv.recipes import calibration
 from pocketsv.recipes.base import Match, PasswordRecipe, Spot, Take
 from pocketsv.recipes.pocket import (
+    diagnosis,
     front_end,
     model,
     phrase_check,
@@ -34,6 +35,7 @@ class PocketModel(NamedTuple):
 
 class Pocket(PocketFrames[PocketModel], PasswordRecipe[PocketModel]):
     least_likeness_q8 = 85
+    shared_likeness_q8 = 128
     settle_ms = 60
 
     def back_end(self) -> BackEnd:
@@ -103,3 +105,21 @@ class Pocket(PocketFrames[PocketModel], PasswordRecipe[PocketModel]):
 
     def threshold_q8(self, false_accept: float) -> int:
         return calibration.threshold_q8(self.back_end().thresholds_q8, false_accept)
+
+    def usual_frames(self, model: PocketModel) -> int:
+        return model.phrase.hmm.usual_frames
+
+    def agreement_q8(self, model: PocketModel) -> int:
+        return model.voice.agreement_q8
+
+    def faults_of_added(self, matches: Sequence[Match]) -> list[tuple[int, Reason]]:
+        return diagnosis.faults_of_added(matches)
+
+    def fault_of(self, match: Match) -> Reason:
+        return diagnosis.fault_of(match)
+
+    def is_part_of_phrase(self, model: PocketModel, spoken: Int16) -> bool:
+        return diagnosis.is_part_of_phrase(model.phrase, spoken)
+
+    def is_other_bandwidth(self, model: PocketModel, spoken: Int16) -> bool:
+        return diagnosis.is_other_bandwidth(model.voice, spoken)

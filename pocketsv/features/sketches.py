@@ -37,6 +37,10 @@ def sketch(spectra: Complexes) -> bytes:
     return np.packbits(frames[1:, :HOP] + frames[:-1, HOP:] > 0).tobytes()
 
 
+def of(phrase: Sound) -> bytes:
+    return sketch(spectrogram(phrase))
+
+
 def likeness(new: bytes, known: Sequence[bytes]) -> float:
     """The most that `new` stands out, in deviations, as a delayed copy of any of `known`.
 
