@@ -23,8 +23,8 @@ from tools.reports.pages import percent, write_table
 from tools.reports.robustness import surrounded
 from tools.training.corpus import RATE
 
-_TESTS = 100  # of each set
-_STRANGERS = 1500
+_TESTS = 50  # of each set
+_STRANGERS = 500
 
 
 class Scene:
