@@ -40,6 +40,7 @@ class _Track:
         self.recipe, self.start_ms = recipe, start_ms
         self._front_end = recipe.front_end(rate)
         self.rows: Int16 = self._front_end.feed(samples)
+        self.utterance_ms: Span | None = None  # the latest, which may begin before the frames
 
     def feed(self, samples: Floats, last: bool) -> None:
         self.rows = np.concatenate((self.rows, self._front_end.feed(samples, last)))
@@ -48,6 +49,15 @@ class _Track:
         frames = min(max(time_ms - self.start_ms, 0) // self.recipe.frame_ms, len(self.rows))
         self.rows = self.rows[frames:]
         self.start_ms += frames * self.recipe.frame_ms
+
+    def whole(self, spoken: Span) -> Span:
+        """From the first frame, if it goes on from speech that has been forgotten."""
+        now, earlier = Span(*map(self.time_ms, spoken)), self.utterance_ms
+        if earlier and earlier.start < self.start_ms and now.start - earlier.stop < INNER_PAUSE_MS:
+            self.utterance_ms = Span(earlier.start, now.stop)
+            return Span(0, spoken.stop)
+        self.utterance_ms = now
+        return spoken
 
     def time_ms(self, frame: int) -> int:
         return self.start_ms + frame * self.recipe.frame_ms
@@ -95,6 +105,7 @@ class Spotter:
         """What was last spotted was an attempt, so it cannot be part of another."""
         for track in self._tracks.values():
             track.forget_before(self._spotted_until_ms)
+            track.utterance_ms = None
 
     def rest(self) -> None:
         """Ignore what is left of this utterance."""
@@ -141,7 +152,7 @@ class Spotter:
         spoken = speech.utterances(flags, frame_ms, INNER_PAUSE_MS)
         if not spoken or (len(flags) - spoken[-1].stop) * frame_ms > _RECENT_MS:
             return None
-        if (spot := recipe.spot(models, track.rows, spoken[-1])) is None:
+        if (spot := recipe.spot(models, track.rows, track.whole(spoken[-1]))) is None:
             return None
         phrase, since = spot.span, len(flags) - spot.span.stop
         talking = (len(flags) - spoken[-1].stop) * frame_ms < _GOING_ON_MS

@@ -71,7 +71,11 @@ class VoiceprintTable(Table):
             " DO UPDATE SET recipe = ?4, takes = ?5, enrolled = ?6, model = ?7",
             *columns_of(key), recipe, take_count, time.time(), model,
         )  # fmt: skip
-        self._run(f"REPLACE INTO takes VALUES ({VOICEPRINT_ID}, ?)", *columns_of(key), takes)
+        # SQLite would make two copies of a bound value, and takes are megabytes.
+        statement = f"REPLACE INTO takes VALUES ({VOICEPRINT_ID}, zeroblob(?))"
+        row = self._run(statement, *columns_of(key), len(takes)).lastrowid or 0
+        with self._connection.blobopen("takes", "recordings", row) as blob:
+            blob.write(takes)
 
     def set_model(self, key: Key, model: bytes) -> None:
         statement = f"UPDATE voiceprints SET model = ? WHERE id = {VOICEPRINT_ID}"

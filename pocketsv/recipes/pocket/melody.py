@@ -30,7 +30,7 @@ def mean_contour(contours: Sequence[Ints]) -> Ints:
     levelled = pitch - heights[:, None] + heights.sum() // len(heights)
     total = weight.sum(axis=0)
     usual = (levelled * weight).sum(axis=0) // np.maximum(total, 1), total // len(contours)
-    return np.clip(usual, -127, 127).astype(np.int8)
+    return np.asarray(np.clip(usual, -127, 127), np.int8)
 
 
 def correlation_q8(heard: Ints, usual: Ints) -> int:
