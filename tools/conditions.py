@@ -68,11 +68,13 @@ def phone_band(rate: int = RATE, load: Loader = corpora.load) -> Loader:
     return narrow
 
 
-def over_talk(talk: Sequence[Floats], down_db: float = _TALK_DOWN_DB) -> Loader:
+def over_talk(
+    talk: Sequence[Floats], down_db: float = _TALK_DOWN_DB, alone: Loader = corpora.load
+) -> Loader:
     """With half a second of margin either side, and another speaker behind throughout."""
 
     def load(row: Row) -> Sound:
-        said, rng = corpora.load(row).samples, _rng(row)
+        said, rng = alone(row).samples, _rng(row)
         mixed = np.pad(said, RATE // 2)
         other = np.concatenate([talk[index] for index in rng.integers(len(talk)) - np.arange(3)])
         other = np.resize(other, len(mixed))

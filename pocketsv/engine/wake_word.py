@@ -11,6 +11,10 @@ from pocketsv.engine.spotter import Spotter
 from pocketsv.engine.voiceprint import Voiceprint
 from pocketsv.recipes.base import PasswordRecipe, Recipe
 
+# Running talk gives endless chances to fit, but seldom a pause on both sides of a long phrase. So
+# such a phrase wakes at a lower phrase ratio than an attempt needs.
+_LONG_SECONDS, _SET_OFF_RATIO_Q8, _SET_OFF_DB = 1, -128, 8
+_BEFORE_MS, _FAINT_MS, _AFTER_MS = 400, 60, 60
 _TOLERATED_TAKES = 1  # any two phrases may have one take that passes for the other
 
 
@@ -58,5 +62,16 @@ def share_words(one: Voiceprint, other: Voiceprint) -> bool:
 def _is_said(trial: Trial) -> bool:
     recipe = trial.recipe
     if isinstance(recipe, PasswordRecipe) and hears_any_voice(recipe):
-        return recipe.is_surely_said(trial.match)
+        is_long = trial.member.voiceprint.phrase_seconds >= _LONG_SECONDS
+        fits = is_long and trial.match.terms_q8["phrase_ratio"] >= _SET_OFF_RATIO_Q8
+        return recipe.is_surely_said(trial.match) or (fits and _is_set_off(trial))
     return trial.margin_q8(limits.MOST_FALSE_ACCEPT) >= 0
+
+
+def _is_set_off(trial: Trial) -> bool:
+    """Whether it is quieter just before the phrase, and at the sound's end, than in the phrase."""
+    sound, (start_ms, stop_ms) = trial.analysis.sound, trial.span_ms
+    before = sound.between(start_ms - _BEFORE_MS, start_ms - _FAINT_MS).samples
+    after = sound.samples[-_AFTER_MS * sound.rate // 1000 :]
+    quiet = sound.between(start_ms, stop_ms).samples.var() / 10 ** (_SET_OFF_DB / 10)
+    return all(part.var() < quiet for part in (before, after) if len(part))

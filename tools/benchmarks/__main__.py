@@ -3,11 +3,11 @@ import tempfile
 from argparse import ArgumentParser
 from pathlib import Path
 
-from tools.benchmarks import accuracy, peers, scaling, speed
+from tools.benchmarks import accuracy, peers, scaling, speed, wake
 from tools.benchmarks.timing import milliseconds
 from tools.reports.pages import write_table
 
-PARTS = ("speed", "accuracy", "scaling")
+PARTS = ("speed", "accuracy", "scaling", "wake")
 parser = ArgumentParser(
     "tools/benchmark", description="Measure, and rewrite the tables in the docs."
 )
@@ -23,6 +23,8 @@ with tempfile.TemporaryDirectory(dir=Path(__file__).parent) as name:  # on a dis
         write_table("speed.md", "targets", [("Job", "Time", "Ratio", "Target"), *rows])
     if "scaling" in parts:
         write_table("speed.md", "scaling", scaling.table(folder))
+if "wake" in parts:
+    wake.write()
 if "accuracy" in parts:
     table, longest = accuracy.compare(others)
     write_table("../README.md", "peers", table)

@@ -30,20 +30,10 @@ def load_all() -> list[Peer]:
     session = campplus.open_session(str(CAMPPLUS_FILE))
     resemblyzer = import_module("resemblyzer")
     voice_encoder = resemblyzer.VoiceEncoder("cpu", verbose=False)
-    wake = _load_file(_folder("lwake") / "features.py")
-    sys.modules["lwake"] = util.module_from_spec(
-        _spec("lwake")
-    )  # for its model, without its recorder
 
     def resemble(samples: Floats) -> Any:
         speech = resemblyzer.preprocess_wav(samples)
         return voice_encoder.embed_utterance(speech if len(speech) else samples)
-
-    def wake_features(samples: Floats) -> Any:
-        missing = max(_LOCAL_WAKE_LEAST_SAMPLES - len(samples), 0)
-        return wake.extract_embedding_features(
-            y=np.pad(samples, (missing // 2, missing - missing // 2))
-        )
 
     return [
         Peer(
@@ -53,15 +43,28 @@ def load_all() -> list[Peer]:
             _cosine_to_mean,
         ),
         Peer("Resemblyzer", _folder("resemblyzer") / "pretrained.pt", resemble, _cosine_to_mean),
-        Peer(
-            "local-wake",
-            _folder("lwake") / "models/speech-embedding.onnx",
-            wake_features,
-            lambda takes, test: (
-                -min(wake.dtw_cosine_normalized_distance(take, test) for take in takes)
-            ),
-        ),
+        local_wake(),
     ]
+
+
+def local_wake() -> Peer:
+    wake = _load_file(_folder("lwake") / "features.py")
+    sys.modules["lwake"] = util.module_from_spec(
+        _spec("lwake")
+    )  # for its model, without its recorder
+
+    def wake_features(samples: Floats) -> Any:
+        missing = max(_LOCAL_WAKE_LEAST_SAMPLES - len(samples), 0)
+        return wake.extract_embedding_features(
+            y=np.pad(samples, (missing // 2, missing - missing // 2))
+        )
+
+    return Peer(
+        "local-wake",
+        _folder("lwake") / "models/speech-embedding.onnx",
+        wake_features,
+        lambda takes, test: -min(wake.dtw_cosine_normalized_distance(take, test) for take in takes),
+    )
 
 
 def _cosine_to_mean(takes: Sequence[Any], test: Any) -> float:

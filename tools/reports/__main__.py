@@ -7,8 +7,11 @@ from tools.reports import (
     phrases,
     pocket,
     promise,
+    proxy,
     robustness,
+    serve_load,
     siohan,
+    wake_word,
     zamalloa,
 )
 
@@ -27,6 +30,9 @@ REPORTS = {
     "lockout": listening.write_lockout,
     "channels": channels.write,
     "listening": listening.write,
+    "wake": wake_word.write,
+    "proxy": proxy.write,
+    "load": serve_load.write,
 }
 parser = ArgumentParser(
     "python -m tools.reports", description="Measure, and rewrite the tables in docs/."
