@@ -67,7 +67,7 @@ def _distances(peer: peers.Peer, takes: Sequence[Any], windows: Sequence[Any]) -
 def _count(is_close: "np.ndarray[Any, Any]") -> int:
     """It clears its buffer at each wake, so one stretch of talk wakes it once."""
     count, deaf_until = 0, 0
-    for index in np.flatnonzero(is_close):
+    for index in np.flatnonzero(is_close).tolist():
         if index >= deaf_until:
             count, deaf_until = count + 1, index + _BUFFER // _SLIDE
     return count

@@ -39,9 +39,10 @@ def write() -> None:
 
 def _column(recipe: str, rows: Sequence[Row]) -> dict[str, str]:
     people = list(dict.fromkeys(row.speaker for row in rows if row.enrols))
-    rng, shares = np.random.default_rng(0), defaultdict(lambda: defaultdict(list))
+    rng = np.random.default_rng(0)
+    shares: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
     strangers = [row for row in rows if row.speaker not in people]
-    added = []
+    added: list[float] = []
     for names in rng.permutation(people).reshape(-1, _PEOPLE).tolist():
         with tempfile.TemporaryDirectory() as folder:
             store = pocketsv.Store(folder, volatile=True)
