@@ -2,13 +2,32 @@
 
 import json
 import re
+import tempfile
 from argparse import ArgumentParser
 
+from pocketsv import profiles
+from pocketsv.device.workload import Workload
 from tools.arm import rig
 
+_enrolments: dict[object, int] = {}
 
-def instructions(machine: str, profile: str, openblas: bool = False) -> dict[str, int]:
-    done = rig.run(machine, "-m", "tools.arm.jobs", profile, counting=True, openblas=openblas)
+
+def instructions(machine: str, name: str, openblas: bool = False) -> dict[str, int]:
+    """Emulation is slow, so the host makes the voiceprint, and like enrolments count once."""
+    if name == "typical":
+        return _counted(machine, openblas, name)
+    profile = profiles.load(name)
+    case = machine, openblas, profile.recipe, profile.longest_phrase
+    jobs = [job for job in profiles.JOBS if job != "enroll" or case not in _enrolments]
+    with tempfile.NamedTemporaryFile() as file:
+        file.write(Workload(profile).voiceprint.to_bytes(takes=False))
+        file.flush()
+        counts = _counted(machine, openblas, name, file.name, *jobs)
+    return {**counts, "enroll": _enrolments.setdefault(case, counts.get("enroll", 0))}
+
+
+def _counted(machine: str, openblas: bool, *arguments: str) -> dict[str, int]:
+    done = rig.run(machine, "-m", "tools.arm.jobs", *arguments, counting=True, openblas=openblas)
     marks = [int(count) for count in re.findall(r"^instructions (\d+)$", done.stderr, re.MULTILINE)]
     jobs = json.loads(done.stdout).items()
     return {

@@ -1,10 +1,12 @@
-"""Runs under qemu: `python -m tools.arm.jobs PROFILE`, or `typical`. Marks each job."""
+"""Runs under qemu: `python -m tools.arm.jobs PROFILE VOICEPRINT JOB...`, or `typical`. Marks each."""
 
 import json
 import os
 import sys
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
+from pathlib import Path
 
 import pocketsv
 from pocketsv import profiles
@@ -22,13 +24,17 @@ def typical() -> Callable[[], object]:
     return lambda: pocketsv.verify(voiceprint, attempt)
 
 
-def main(name: str) -> None:
+def main(name: str, voiceprint_file: str = "", *wanted: str) -> None:
+    warm_up: Callable[[], object]
     if name == "typical":
-        jobs = {"verify": (typical(), 1.0)}
+        jobs = {"verify": (warm_up := typical(), 1.0)}
     else:
-        jobs = workload.Workload(profiles.load(name)).jobs()
+        work = workload.Workload(profiles.load(name))
+        work.voiceprint = pocketsv.Voiceprint.from_bytes(Path(voiceprint_file).read_bytes())
+        jobs = {job: each for job, each in work.jobs().items() if job in wanted}
+        warm_up = partial(pocketsv.verify, work.voiceprint, examples.OWNER)
     for _ in range(2):  # fills the caches
-        jobs["verify"][0]()
+        warm_up()
     for job, _ in jobs.values():
         _mark()
         job()
@@ -42,4 +48,4 @@ def _mark() -> None:
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    main(*sys.argv[1:])

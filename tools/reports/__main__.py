@@ -18,7 +18,8 @@ from tools.reports import (
 REPORTS = {
     "siohan": siohan.write,
     "zamalloa": zamalloa.write,
-    "pocket": pocket.write,
+    "refusals": pocket.write_refusals,
+    "sets": pocket.write_equal_errors,
     "promise": promise.write,
     "features": promise.write_features,
     "robustness": robustness.write,

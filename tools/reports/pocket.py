@@ -49,14 +49,13 @@ def accepted(trials: Sequence[Trial]) -> float:
     return float(np.mean([trial.reason is Reason.ACCEPTED for trial in trials]))
 
 
-def write() -> None:
+def write_refusals() -> None:
     refusals = {name: _refusals(name) for name in corpora.FOUR_SETS}
     table = [["Owners refused once / twice in a row, %", "Clean", "Moved", "Over talk"]]
     for name, cells in (*refusals.items(), ("Mean", np.mean(list(refusals.values()), axis=0))):
         label = "**Mean**" if name == "Mean" else f"`{name}`"
         table.append([label, *(" / ".join(percent(each, 0) for each in pair) for pair in cells)])
     write_table("../README.md", "refusals", table)
-    _write_equal_errors()
 
 
 @contextmanager
@@ -93,7 +92,7 @@ def _refusals(name: str) -> list[list[float]]:
     ]
 
 
-def _write_equal_errors() -> None:
+def write_equal_errors() -> None:
     table = [["Clean / moved / talk, %", "Impostor EER", "Wrong-phrase EER"]]
     figure = plots.new_figure(16, 4.4)
     for axes, name in zip(figure.subplots(1, 4), corpora.FOUR_SETS, strict=True):

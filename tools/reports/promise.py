@@ -67,7 +67,7 @@ def _write_wrong_words(groups: Sequence[Group]) -> None:
         right = [shipped().passing(g, TARGET) for g in own if g.kind == "joined words"]
         table.append(
             [
-                kind.capitalize(),
+                kind.replace("_", " ").capitalize(),
                 "" if most is None else f"{100 * most:g}",
                 percent(shipped().passing(worst, kind)),
                 percent(max(without_set(group.set).passing(group, kind) for group in own)),
