@@ -4,6 +4,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from pocketsv.audio.sound import Sound
     from pocketsv.decision import Candidate, Decision, Reason
+    from pocketsv.engine.diarisation import Stretch
     from pocketsv.engine.enrolment import Enrolment, enroll
     from pocketsv.engine.household import Member
     from pocketsv.engine.recorder import record
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
         Error,
         FormatError,
         MicrophoneError,
+        ModelError,
         NameTakenError,
         StoreError,
         TakeError,
@@ -40,8 +42,9 @@ __all__ = [
     "Advice", "Attempt", "AudioError", "BudgetError", "Candidate", "ConfusablePhraseError",
     "Decision",
     "Enrolment", "Entry", "Error", "Event", "FormatError", "Listener", "Member", "MicrophoneError",
-    "MicrophoneStream", "NameTakenError", "Profile", "Reason", "Recipe", "Recording", "Report",
-    "Scored", "Selection", "Siohan", "Sound", "Store", "StoreError", "TakeError",
+    "MicrophoneStream", "ModelError",
+    "NameTakenError", "Profile", "Reason", "Recipe", "Recording", "Report",
+    "Scored", "Selection", "Siohan", "Sound", "Store", "StoreError", "Stretch", "TakeError",
     "UnknownNameError", "UsageError", "Voiceprint", "Zamalloa", "enroll", "evaluate", "record",
     "verify",
 ]  # fmt: skip
@@ -68,6 +71,7 @@ _HOMES = {
     "Siohan": "recipes.siohan",
     "Sound": "audio.sound",
     "Store": "service.store",
+    "Stretch": "engine.diarisation",
     "Voiceprint": "engine.voiceprint",
     "Zamalloa": "recipes.zamalloa",
     "enroll": "engine.enrolment",

@@ -54,3 +54,7 @@ class BudgetError(Error):
 
 class DeployError(Error):
     """A bundle could not be built or installed."""
+
+
+class ModelError(Error):
+    """The recipe `large` lacks its extra or its voice model, or the file is another model."""

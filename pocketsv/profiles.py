@@ -24,6 +24,10 @@ MEMORY_BUDGETS = (
     "resident_memory",
 )
 _COUNTED = ("multiply_adds", "arm64_instructions", "armhf_instructions")
+_LARGE_BUDGETS = {  # by their keys
+    **{f"large.{budget}": budget for budget in MEMORY_BUDGETS if budget != "store_bytes"},
+    **{f"large.{job}": f"multiply_adds.{job}" for job in ("verify", "enroll")},
+}
 
 
 class Profile(NamedTuple):
@@ -38,7 +42,19 @@ class Profile(NamedTuple):
     most_voiceprints: int
     budgets: dict[str, int]  # such as "store_bytes" and "multiply_adds.verify"
     spare_memory: int  # the resident memory that the board can give, whatever the budget
+    large: dict[str, int]  # the budgets that differ for that recipe; empty if it has no room
     text: str
+
+    def for_recipe(self, name: str) -> "Profile":
+        if name != "large":
+            return self
+        if not self.large:
+            raise BudgetError(
+                f"profile {self.name} has no room for the recipe large: use --recipe {self.recipe},"
+                " or a Pi 3 or later"
+            )
+        uncounted = {k: allowed for k, allowed in self.budgets.items() if "instructions" not in k}
+        return self._replace(recipe=name, budgets=uncounted | self.large)
 
     def require(self, budget: str, used: float, advice: str) -> None:
         limits = {"longest_phrase": self.longest_phrase, "most_voiceprints": self.most_voiceprints}
@@ -133,7 +149,7 @@ def _parse(name: str, text: str, table: dict[str, Any]) -> Profile:
     memory = {budget: f"memory.{budget}" for budget in MEMORY_BUDGETS}
     compute = [f"{kind}.{job}" for kind in _COUNTED for job in JOBS]
     spare = "memory.spare_memory"
-    known = [*plain, *memory.values(), spare, *compute]
+    known = [*plain, *memory.values(), spare, *compute, *_LARGE_BUDGETS]
     for key in sorted(values.keys() - known):
         import difflib
 
@@ -168,6 +184,11 @@ def _parse(name: str, text: str, table: dict[str, Any]) -> Profile:
     for key in compute:
         if key in values or key.startswith("multiply_adds"):
             budgets[key] = round(quantity(key, "count"))
+    large = {
+        budget: round(quantity(key, "bytes" if budget in memory else "count"))
+        for key, budget in _LARGE_BUDGETS.items()
+        if values.keys() & _LARGE_BUDGETS
+    }
     return Profile(
         name,
         get("processor", str, "text"),
@@ -180,5 +201,6 @@ def _parse(name: str, text: str, table: dict[str, Any]) -> Profile:
         get("most_voiceprints", int, "a whole number"),
         budgets,
         round(quantity(spare, "bytes")) if spare in values else budgets["resident_memory"],
+        large,
         text,
     )

@@ -9,6 +9,7 @@ import pocketsv
 from pocketsv.shipped import examples
 from tests.helpers import REPOSITORY, need
 from tools import corpora as corpora_module
+from tools import stand_in_model
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -32,6 +33,13 @@ def corpora():
 @pytest.fixture(scope="session")
 def voiceprint():
     return pocketsv.enroll(examples.TAKES)
+
+
+@pytest.fixture
+def voice_model(monkeypatch):
+    need(stand_in_model.PATH.exists(), "CAM++: python -m tools.stand_in_model")
+    monkeypatch.setenv("POCKETSV_VOICE_MODEL", str(stand_in_model.PATH))
+    return stand_in_model.PATH
 
 
 @pytest.fixture

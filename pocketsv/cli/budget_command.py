@@ -9,6 +9,7 @@ from pocketsv.errors import UsageError
 
 def add_arguments(parser: ArgumentParser) -> None:
     options.add_json(parser)
+    options.add_large(parser, "measure the recipe `large`")
 
 
 def run(args: Namespace) -> int:
@@ -17,6 +18,7 @@ def run(args: Namespace) -> int:
         raise UsageError(
             f"this is no known board: give --profile, one of {', '.join(profiles.shipped_names())}"
         )
+    profile = profile.for_recipe("large") if args.large else profile
     on_board = any(board in profiles.board_model() for board in profile.boards)
     usage = budget.measure(profile, timed=on_board)
     lines = usage.against(profile)

@@ -1,6 +1,6 @@
 from argparse import ArgumentParser, Namespace
 
-from pocketsv.cli import listen_options, serve_options
+from pocketsv.cli import listen_options, options, serve_options
 from pocketsv.device import deploy
 from pocketsv.errors import UsageError
 from pocketsv.server.addresses import Broker
@@ -26,6 +26,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--listen-for", action="append", default=[], metavar="NAME", help="by default, everyone"
     )
+    options.add_large(parser)
     listen_options.add(parser)
     parser.add_argument(
         "--serve", action="store_true", help="the service runs `serve` in place of `listen`"
@@ -71,9 +72,12 @@ def run(args: Namespace) -> int:
     if args.rollback:
         target.roll_back()
         return 0
-    export = Store(args.store).export_bytes(args.people) if args.people else b""
+    store = Store(args.store)
+    export = store.export_bytes(args.people) if args.people else b""
     board = target.probe()
     profile = deploy.profile_for(board, args.profile)
+    if args.large or any(e.recipe == "large" for n in args.people for e in store.list(n)):
+        profile = profile.for_recipe("large")
     print(
         f"{args.address} is {board.architecture}, with Python {board.python}: building for"
         f" {profile.name}",

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from pocketsv import limits
 from pocketsv.audio.sound import Sound
 from pocketsv.audio.source import OverflowedError, Source
-from pocketsv.cli import live, output
+from pocketsv.cli import live, output, sentences
 from pocketsv.engine.enrolment import Enrolment
 from pocketsv.errors import MicrophoneError, TakeError
 from pocketsv.service.store import Store
@@ -31,14 +31,14 @@ def takes_from(source: Source, enrolment: Enrolment, timeout: float) -> list[Sou
 
 def gather(enrolment: Enrolment, record: Callable[[str], Sound]) -> list[Sound]:
     """Asks until every take is good, so that `enrolment`'s checks will pass on them."""
-    wanted, task = _ADDED_TAKES if enrolment.earlier else limits.GUIDED_TAKES, "say your phrase"
+    wanted = _ADDED_TAKES if enrolment.earlier else limits.GUIDED_TAKES
     if enrolment.recipe.free_speech:
-        wanted, task = _FREE_SPEECH_TAKES, f"talk about anything for {_FREE_SPEECH_SECONDS} s"
+        wanted = _FREE_SPEECH_TAKES
     kept: list[Sound] = []
     failures = in_a_row = 0
     while len(kept) < wanted:
         try:
-            sound = record(f"Take {len(kept) + 1} of {wanted}: {task}.")
+            sound = record(f"Take {len(kept) + 1} of {wanted}: {_task(enrolment, len(kept))}")
             enrolment.add(sound)
             kept.append(sound)
             in_a_row = 0
@@ -54,3 +54,11 @@ def gather(enrolment: Enrolment, record: Callable[[str], Sound]) -> list[Sound]:
                 ) from error
             output.note(f"Once more, since {error}.")
     return kept
+
+
+def _task(enrolment: Enrolment, done: int) -> str:
+    if not enrolment.recipe.free_speech:
+        return "say your phrase."
+    earlier = len(enrolment.earlier.recordings) if enrolment.earlier else 0
+    passage = sentences.PASSAGES[(earlier + done) % len(sentences.PASSAGES)]
+    return f'for {_FREE_SPEECH_SECONDS} s, talk in your own language, or read: "{passage}"'

@@ -20,6 +20,7 @@ COMMANDS = {
     "list": "show who is enrolled",
     "remove": "erase a person, or one of their phrases",
     "rename": "change a person's name",
+    "convert": "rebuild people from their takes with another recipe",
     "suspend": "refuse a person, at once or from a given time",
     "resume": "end a suspension",
     "export": "write voiceprints to a private file",
@@ -27,6 +28,7 @@ COMMANDS = {
     "history": "show recent attempts",
     "unlock": "clear a lockout",
     "doctor": "check the microphone, the store and the installation",
+    "fetch-model": "download the voice model that the recipe `large` needs",
     "evaluate": "measure error rates on a manifest of recordings",
     "budget": "compare what is used with what a board's profile allows",
     "bundle": "build an archive that installs on a board with no network",
@@ -53,7 +55,7 @@ def main(argv: list[str]) -> int:
     command = ""
     try:
         command, rest = _split(argv)
-        module = import_module(f"pocketsv.cli.{command}_command")
+        module = import_module(f"pocketsv.cli.{command.replace('-', '_')}_command")
         parser = _Parser(f"pocketsv {command}", description=COMMANDS[command], allow_abbrev=False)
         module.add_arguments(parser)
         _add_shared(parser)
@@ -85,7 +87,7 @@ def _split(argv: list[str]) -> tuple[str, list[str]]:
         at += 1 if "=" in argv[at] else 2
     if at < len(argv) and argv[at] in COMMANDS:
         return argv[at], argv[:at] + argv[at + 1 :]
-    listing = "\n".join(f"  {name:10}{summary}" for name, summary in COMMANDS.items())
+    listing = "\n".join(f"  {name:13}{summary}" for name, summary in COMMANDS.items())
     parser = _Parser("pocketsv", description=f"Offline voice passwords.\n\ncommands:\n{listing}")
     parser.add_argument("command", metavar="COMMAND", nargs="?", help="each has its own --help")
     parser.add_argument("--version", action="version", version=f"pocketsv {__version__}")

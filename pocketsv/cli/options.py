@@ -79,9 +79,15 @@ def add_volatile(parser: ArgumentParser) -> None:
     parser.add_argument("--volatile", action="store_true", help="allow a store that a reboot wipes")
 
 
-def add_recipe(parser: ArgumentParser) -> None:
+def add_large(
+    parser: ArgumentParser, meaning: str = "carry the extra `large` and its voice model too"
+) -> None:
+    parser.add_argument("--large", action="store_true", help=meaning)
+
+
+def add_recipe(parser: ArgumentParser, meaning: str = "default: pocket") -> None:
     group = parser.add_argument_group("recipe")
-    group.add_argument("--recipe", choices=("pocket", "siohan", "zamalloa"), help="default: pocket")
+    group.add_argument("--recipe", choices=("pocket", "large", "siohan", "zamalloa"), help=meaning)
     group.add_argument("--anti-model", choices=("1-state", "5-state", "reversed"), help="siohan")
     for model in ("customer", "anti"):
         group.add_argument(f"--{model}-em", type=int, choices=(0, 5), help="siohan: passes of EM")

@@ -14,6 +14,7 @@ import pocketsv
 from pocketsv import profiles
 from pocketsv.errors import DeployError, UsageError
 from pocketsv.profiles import Profile
+from pocketsv.recipes.large import model_file, network
 from pocketsv.storage import schema
 
 FOLDER = "pocketsv-bundle"
@@ -24,6 +25,9 @@ _COMPILED_PINS = ("numpy==2.4.6", "cffi==2.1.1", "pycparser==3.12")
 # The extra `serve`. zeroconf's wheel also holds its Python source, which any other board then runs.
 _SERVE_PINS = ("wyoming==1.11.0", "zeroconf==0.154.1", "ifaddr==0.2.0", "paho-mqtt==2.2.0")
 _ARM64_PLATFORMS = ("manylinux_2_28_aarch64", "manylinux_2_27_aarch64", "manylinux2014_aarch64")
+# The extra `large`, without what only `fetch-model` needs.
+_LARGE_PINS = ("sherpa-onnx==2.0.4", "sherpa-onnx-core==2.0.4")
+_LARGE_PLATFORMS = {64: _ARM64_PLATFORMS, 32: ("manylinux_2_35_armv7l",)}
 
 
 def build(profile: Profile, python: str, architectures: Sequence[str] = ()) -> bytes:
@@ -41,16 +45,20 @@ def build(profile: Profile, python: str, architectures: Sequence[str] = ()) -> b
         contents[f"app/pocketsv/firmware_profiles/{path.name}"] = path.read_bytes()
     contents["install.py"] = INSTALLER.read_bytes()
     contents["profile.toml"] = profile.text.encode()
+    if is_large := profile.recipe == "large":
+        network.load()  # another model is refused here, before the board is touched
+        contents[f"app/pocketsv/shipped/{model_file.NAME}"] = Path(model_file.find()).read_bytes()
     for bits in sorted({64 if name == "arm64" else 32 for name in architectures}):
-        contents.update(
-            {f"wheels/{bits}/{name}": data for name, data in wheels(bits, python).items()}
-        )
+        extra = _download(_LARGE_PINS, _LARGE_PLATFORMS[bits], python) if is_large else {}
+        for name, data in (wheels(bits, python) | extra).items():
+            contents[f"wheels/{bits}/{name}"] = data
     description = {
         "version": pocketsv.__version__,
         "profile": profile.name,
         "python": python,
         "store_format": schema.VERSION,
         "architectures": list(architectures),
+        "large": is_large,
     }
     contents["bundle.json"] = json.dumps(description).encode()
 

@@ -124,7 +124,7 @@ def install(
             f"this board is {architecture()}, and the bundle is for {about['profile']}: build"
             " another"
         )
-    if architecture() == "arm64" and about["python"] != PYTHON:
+    if (architecture() == "arm64" or about.get("large")) and about["python"] != PYTHON:
         raise Refusal(f"this board has Python {PYTHON}: build the bundle with --python {PYTHON}")
     if missing := missing_packages():
         packages = " ".join(missing + advised_packages())
@@ -138,7 +138,9 @@ def install(
         say("running the self-test, and a trial on a copy of the store")
         try_on_store(version, export, import_arguments, rehearsal)
         say("checking the budgets")
-        call(version, ["budget"], "the budget check failed")
+        call(
+            version, ["budget", *["--large"] * about.get("large", False)], "the budget check failed"
+        )
         if CURRENT.exists():
             link(version / "previous", CURRENT.resolve())
         link(HOME / ".local/bin/pocketsv", CURRENT / "pocketsv")

@@ -97,6 +97,13 @@ def read(data: bytes, what: str, takes_data: bytes | None = None) -> Voiceprint:
         return Voiceprint(recipe, arrays, seconds, recordings)
 
 
+def recordings_in(takes_data: bytes, what: str) -> list[Recording]:
+    with container.reading(what, "enrol again, or import a sound export"):
+        if not (recordings := _take_recordings(*container.unpack(takes_data, "takes"))):
+            raise ValueError("it holds no takes")
+        return recordings
+
+
 def retake(recipe: Recipe[Any], recording: Recording) -> Take:
     """A stored take, without the checks that a new one must pass."""
     heard = analysis.analyse_take(recipe, recording.sound())

@@ -80,6 +80,10 @@ class Recipe(ABC, Generic[Model]):
         """The paths of the files that it loads."""
         return ()
 
+    def make_ready(self) -> None:
+        """Raises ModelError if it needs something that was not installed with pocketsv."""
+        return
+
     @abstractmethod
     def front_end(self, rate: int) -> frames.FrontEnd: ...
 
@@ -130,6 +134,10 @@ class Recipe(ABC, Generic[Model]):
 
     @abstractmethod
     def threshold_q8(self, false_accept: float) -> int: ...
+
+    def stranger_q8(self, match: Match) -> int | None:
+        """A score that owners seldom fall under on so much free speech; None if unmeasured."""
+        return None
 
 
 class PasswordRecipe(Recipe[Model]):

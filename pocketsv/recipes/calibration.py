@@ -24,14 +24,14 @@ def threshold_q8(measured_q8: Sequence[int], false_accept: float) -> int:
     assumes an exponential tail: heavier than impostors' scores have, so it errs on the safe side.
     """
     *known, wanted = _logs_q16(false_accept)
-    return _interpolate(known, measured_q8, wanted)
+    return interpolate(known, measured_q8, wanted)
 
 
 def threshold_by_alpha_q8(
     measured_q8: Sequence[Sequence[int]], alpha: float, false_accept: float
 ) -> int:
     thresholds_q8 = [threshold_q8(row, false_accept) for row in measured_q8]
-    return _interpolate([round(a * 256) for a in ALPHAS], thresholds_q8, round(alpha * 256))
+    return interpolate([round(a * 256) for a in ALPHAS], thresholds_q8, round(alpha * 256))
 
 
 @cache
@@ -40,7 +40,7 @@ def _logs_q16(false_accept: float) -> list[int]:
     return list(fixed.ln_q16(np.array(per_billion, np.int64)).tolist())
 
 
-def _interpolate(xs: Sequence[int], ys: Sequence[int], x: int) -> int:
+def interpolate(xs: Sequence[int], ys: Sequence[int], x: int) -> int:
     above = min(max(bisect_left(xs, x), 1), len(xs) - 1)
     (x0, x1), (y0, y1) = xs[above - 1 : above + 1], ys[above - 1 : above + 1]
     return y0 + (y1 - y0) * (x - x0) // (x1 - x0)

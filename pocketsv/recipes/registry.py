@@ -12,6 +12,8 @@ DEFAULT = "pocket"
 _CLASSES = {  # by name, and whether it is for free speech
     ("pocket", False): "pocket.password.Pocket",
     ("pocket", True): "pocket.free_speech.PocketFreeSpeech",
+    ("large", False): "large.password.Large",
+    ("large", True): "large.free_speech.LargeFreeSpeech",
     ("siohan", False): "siohan.Siohan",
     ("zamalloa", True): "zamalloa.Zamalloa",
 }
@@ -22,15 +24,17 @@ def choose(
 ) -> Recipe[Any]:
     if isinstance(recipe, Recipe):
         if free_speech and not recipe.free_speech:
-            raise UsageError(f"{recipe!r} is for passwords: give recipe='pocket' or 'zamalloa'")
+            raise UsageError(
+                f"{recipe!r} is for passwords: give recipe='pocket', 'large' or 'zamalloa'"
+            )
         return recipe
     name = DEFAULT if recipe is None else recipe
     if (name, free_speech) not in _CLASSES:
         if (name, not free_speech) not in _CLASSES:
-            raise UsageError(f"there is no recipe {name!r}: use pocket, siohan or zamalloa")
+            raise UsageError(f"there is no recipe {name!r}: use pocket, large, siohan or zamalloa")
         if free_speech:
             raise UsageError(
-                f"the {name} recipe is for passwords: for free speech use pocket or zamalloa"
+                f"the {name} recipe is for passwords: for free speech use pocket, large or zamalloa"
             )
         free_speech = True
     module, class_name = _CLASSES[name, free_speech].rsplit(".", 1)
@@ -39,6 +43,10 @@ def choose(
         raise UsageError(f"the {name} recipe has no option {min(foreign)}: choose another recipe")
     chosen: Recipe[Any] = recipe_class(**options)
     return chosen
+
+
+def has_free_speech(name: str) -> bool:
+    return (name, True) in _CLASSES
 
 
 def stored(name: str, free_speech: bool, options: Mapping[str, Any]) -> Recipe[Any]:

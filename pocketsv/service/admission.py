@@ -25,11 +25,13 @@ def guard_bytes(voiceprints: int) -> int:
 
 
 def check_recipe(profile: Profile, recipe: Recipe[Any]) -> None:
-    profile.require("model_bytes", model_bytes(recipe), f"use --recipe {profile.recipe}")
+    advice = f"use --recipe {profile.recipe}"
+    profile.for_recipe(recipe.name).require("model_bytes", model_bytes(recipe), advice)
 
 
 def check_voiceprint(profile: Profile, made: Voiceprint, enrolment_work: int) -> None:
     check_recipe(profile, made.recipe)
+    profile = profile.for_recipe(made.recipe.name)
     if not made.free_speech:
         profile.require("longest_phrase", made.phrase_seconds, "choose a shorter phrase")
     plainer = "use the recipe's default options"

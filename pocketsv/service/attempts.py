@@ -7,8 +7,9 @@ from dataclasses import dataclass, replace
 
 from pocketsv.audio.sound import Sound
 from pocketsv.decision import Decision, Reason
-from pocketsv.engine import household
+from pocketsv.engine import diarisation, household
 from pocketsv.engine.analysis import Analysis
+from pocketsv.engine.diarisation import Stretch
 from pocketsv.engine.household import Member, Verdict
 from pocketsv.guards import lockout, replay, suspension
 from pocketsv.service.selection import Selection
@@ -78,13 +79,18 @@ class Guard:
 
     def name_speaker(self, sound: Sound, false_accept: float) -> Decision:
         """By free speech, which has no secret to guess, so it is neither charged nor remembered."""
-        with self._database.reading() as repository:
-            members = self.voiceprints.members(repository, Selection(kind=FREE_SPEECH))
-            barred = _barred(repository, [member.name for member in members])
+        members, barred = self._voices()
         verdict = household.identify(members, sound, false_accept)
         if verdict.closest and (refusal := barred.get(verdict.closest.name)) is not None:
             return replace(refusal, threshold=verdict.decision.threshold)
         return verdict.decision
+
+    def name_stretches(self, sound: Sound, false_accept: float) -> list[Stretch]:
+        members, barred = self._voices()
+        return [
+            stretch._replace(name=None) if stretch.name in barred else stretch
+            for stretch in diarisation.stretches(members, sound, false_accept)
+        ]
 
     def bars_everyone(self, selection: Selection) -> bool:
         """Whether an attempt would be refused unheard."""
@@ -95,6 +101,12 @@ class Guard:
     def mark_undelivered(self, history_id: int) -> None:
         with self._database.writing() as repository:
             repository.history.set_reason(history_id, Reason.UNDELIVERED)
+
+    def _voices(self) -> tuple[list[Member], dict[str, Decision]]:
+        """The free-speech voiceprints, and the refusals of those who are barred."""
+        with self._database.reading() as repository:
+            members = self.voiceprints.members(repository, Selection(kind=FREE_SPEECH))
+            return members, _barred(repository, [member.name for member in members])
 
     def _refusal(
         self, repository: Repository, closest: Member, barred: Mapping[str, Decision]

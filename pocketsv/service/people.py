@@ -35,6 +35,10 @@ class Entry:
     suspended_from: float | None  # seconds since 1970, if a time was set
     wake: bool  # a wake phrase, which lets nobody in
 
+    @property
+    def key(self) -> Key:
+        return names.key_for(self.name, self.phrase, self.free_speech, self.wake)
+
     def standing(self) -> str:
         """The person's suspension, lock and refusals in words. Empty when all is well."""
         parts = []

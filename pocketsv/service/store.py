@@ -11,6 +11,7 @@ from pocketsv.audio.files import Audio
 from pocketsv.audio.sound import Sound
 from pocketsv.decision import Decision
 from pocketsv.engine import confusion, scoring, wake_word
+from pocketsv.engine.diarisation import Stretch
 from pocketsv.engine.enrolment import Enrolment
 from pocketsv.engine.household import Member
 from pocketsv.engine.voiceprint import Voiceprint
@@ -23,9 +24,9 @@ from pocketsv.errors import (
 )
 from pocketsv.recipes import registry
 from pocketsv.recipes.base import Recipe
-from pocketsv.service import admission, advice, transfer, voiceprints, wake_phrases
+from pocketsv.service import admission, advice, conversion, transfer, voiceprints, wake_phrases
 from pocketsv.service.attempts import Guard
-from pocketsv.service.people import People
+from pocketsv.service.people import Entry, People
 from pocketsv.service.selection import OneOrMore, Selection, listed, select
 from pocketsv.storage import volatile
 from pocketsv.storage.names import PASSWORD, WAKE, Key, key_for
@@ -155,6 +156,7 @@ class Store(People):
         if profile := self.profile:
             admission.check_recipe(profile, chosen)
             admission.check_count(profile, count)
+        chosen.make_ready()
         return Enrolment(chosen, earlier, anyway)
 
     def verify(
@@ -196,6 +198,42 @@ class Store(People):
             raise UsageError("free speech has no phrase: leave out --phrase and --any-phrase")
         return self.guard.name_speaker(files.load(audio, sample_rate), false_accept)
 
+    def stretches(
+        self,
+        audio: Audio,
+        sample_rate: int | None = None,
+        *,
+        false_accept: float = limits.DEFAULT_FALSE_ACCEPT,
+    ) -> Sequence[Stretch]:
+        """Which stretches of `audio` are whose, by free speech. It is no password."""
+        scoring.check_false_accept(false_accept)
+        return self.guard.name_stretches(files.load(audio, sample_rate), false_accept)
+
+    def convert(self, names: OneOrMore = (), *, recipe: "str | Recipe[Any]") -> Sequence[Entry]:
+        """Rebuild those named, or everyone, from their takes: all or none. Gives what changed.
+
+        What the recipe cannot take, such as free speech for `siohan`, stays as it is.
+        """
+        with self.database.reading() as repository:
+            known = [self._known(repository, name) for name in listed(names)]
+            stored = repository.voiceprints.summaries()
+        stored = [each for each in stored if each.key.name in known or not known]
+        if not stored:
+            raise UnknownNameError(f"nobody is enrolled in {self.path}: enrol them with --recipe")
+        profile, plan = self.profile, conversion.plan(stored, recipe)
+        rebuilt = [conversion.rebuild(self.database, *each, profile) for each in plan.items()]
+        with self.database.writing() as repository:
+            for key, takes_data, made in rebuilt:
+                if repository.voiceprints.takes(key) != takes_data:
+                    raise conversion.changed_meanwhile(key)
+                voiceprints.save(repository, key, made)
+            for key, _, made in rebuilt:
+                self._check_distinct(repository, key, made)
+                wake_phrases.check_apart(repository, self._voiceprints, key, made)
+            if profile:
+                admission.check_store(profile, repository)
+        return [entry for entry in self.list() if entry.key in plan]
+
     def score(
         self, name: str, audio: Audio, sample_rate: int | None = None, *, phrase: str | None = None
     ) -> scoring.Scored:
@@ -214,11 +252,11 @@ class Store(People):
         return advice.on(made, [member for member in everyone if member.name != key.name])
 
     def voiceprint(
-        self, name: str, *, phrase: str | None = None, free_speech: bool = False
+        self, name: str, *, phrase: str | None = None, free_speech: bool = False, wake: bool = False
     ) -> Voiceprint:
         """One voiceprint, with its takes."""
         with self.database.reading() as repository:
-            key = self._enrolled(repository, name, phrase, free_speech)
+            key = self._enrolled(repository, name, phrase, free_speech, wake)
             return self._voiceprints.whole(repository, key)
 
     def select(self, names: OneOrMore, phrase: OneOrMore | None, any_phrase: bool) -> Selection:

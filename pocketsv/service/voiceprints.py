@@ -31,12 +31,15 @@ class Voiceprints:
         for gone in self._parsed.keys() - stored:
             self._parsed.pop(gone, None)
         owners = {key.name for key in stored if selection.wants(key)}
-        return [
+        members = [
             Member(key.name, model, key.label or None, selection.wants(key))
             for key in stored
             if key.name in owners and key.kind == selection.kind
             if (model := self.model(repository, key, save_rebuilt))
         ]
+        for recipe in {member.voiceprint.recipe for member in members}:
+            recipe.make_ready()  # before an attempt is charged, and before a listener is ready
+        return members
 
     def model(
         self, repository: Repository, key: Key, save_rebuilt: bool = False

@@ -2,11 +2,10 @@
 
 import os
 import sqlite3
-import sys
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 
-from pocketsv import private_files
+from pocketsv import private_files, user_data
 from pocketsv.errors import Error, StoreError
 from pocketsv.storage import format_1, schema
 from pocketsv.storage.repository import Repository
@@ -25,11 +24,7 @@ _ELSEWHERE = "put the store somewhere writable with --store PATH or POCKETSV_STO
 def default_folder() -> str:
     if chosen := os.environ.get("POCKETSV_STORE"):
         return chosen
-    usual = {
-        "darwin": "~/Library/Application Support",
-        "win32": os.environ.get("LOCALAPPDATA") or "~/AppData/Local",
-    }.get(sys.platform, "~/.local/share")
-    return os.path.join(os.environ.get("XDG_DATA_HOME") or usual, "pocketsv")
+    return user_data.folder("pocketsv")
 
 
 class Database:

@@ -63,7 +63,8 @@ def test_blocks_run(page, plug_in, tmp_path, monkeypatch):
 def assert_is_well_formed(line, monkeypatch):
     words = shlex.split(line, comments=True)
     if words[0] == "pocketsv":
-        monkeypatch.setattr(import_module(f"pocketsv.cli.{words[1]}_command"), "run", lambda _: 0)
+        module = import_module(f"pocketsv.cli.{words[1].replace('-', '_')}_command")
+        monkeypatch.setattr(module, "run", lambda _: 0)
         assert main.main(words[1:]) == 0, line
     for word in words:
         if word.startswith(("tools/", "docs/", ".ci/")):

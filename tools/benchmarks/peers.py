@@ -10,9 +10,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pocketsv.arrays import Floats
+from tools import stand_in_model
 from tools.benchmarks import campplus
+from tools.stand_in_model import folder_of, load_file, spec_of
 
-CAMPPLUS_FILE = Path(sys.prefix) / "campplus.onnx"
 _LOCAL_WAKE_LEAST_SAMPLES = 12400
 
 
@@ -25,9 +26,7 @@ class Peer(NamedTuple):
 
 def load_all() -> list[Peer]:
     warnings.simplefilter("ignore")
-    if not CAMPPLUS_FILE.exists():
-        _export_campplus()
-    session = campplus.open_session(str(CAMPPLUS_FILE))
+    session = campplus.open_session(str(stand_in_model.exported()))
     resemblyzer = import_module("resemblyzer")
     voice_encoder = resemblyzer.VoiceEncoder("cpu", verbose=False)
 
@@ -38,19 +37,19 @@ def load_all() -> list[Peer]:
     return [
         Peer(
             "CAM++",
-            CAMPPLUS_FILE,
+            stand_in_model.PATH,
             lambda samples: campplus.embed(session, samples),
             _cosine_to_mean,
         ),
-        Peer("Resemblyzer", _folder("resemblyzer") / "pretrained.pt", resemble, _cosine_to_mean),
+        Peer("Resemblyzer", folder_of("resemblyzer") / "pretrained.pt", resemble, _cosine_to_mean),
         local_wake(),
     ]
 
 
 def local_wake() -> Peer:
-    wake = _load_file(_folder("lwake") / "features.py")
+    wake = load_file(folder_of("lwake") / "features.py")
     sys.modules["lwake"] = util.module_from_spec(
-        _spec("lwake")
+        spec_of("lwake")
     )  # for its model, without its recorder
 
     def wake_features(samples: Floats) -> Any:
@@ -61,7 +60,7 @@ def local_wake() -> Peer:
 
     return Peer(
         "local-wake",
-        _folder("lwake") / "models/speech-embedding.onnx",
+        folder_of("lwake") / "models/speech-embedding.onnx",
         wake_features,
         lambda takes, test: -min(wake.dtw_cosine_normalized_distance(take, test) for take in takes),
     )
@@ -70,30 +69,3 @@ def local_wake() -> Peer:
 def _cosine_to_mean(takes: Sequence[Any], test: Any) -> float:
     mean = np.mean(takes, axis=0)
     return float(mean @ test / np.linalg.norm(mean))
-
-
-def _export_campplus() -> None:
-    torch, senko = import_module("torch"), _folder("senko")
-    network = _load_file(senko / "camplusplus.py").CAMPPlus(embedding_size=192)
-    network.load_state_dict(torch.load(next(senko.glob("models/speech_campplus*/*.pt")), "cpu"))
-    del network.xvector.dense.nonlinear.relu  # the published network has none after its embedding
-    torch.onnx.export(
-        network.eval(), torch.zeros(1, 200, 80), CAMPPLUS_FILE,
-        input_names=["frames"], dynamic_axes={"frames": {1: "time"}}, dynamo=False,
-    )  # fmt: skip
-
-
-def _spec(package: str) -> Any:
-    return util.find_spec(package)
-
-
-def _folder(package: str) -> Path:
-    return Path(_spec(package).origin).parent
-
-
-def _load_file(path: Path) -> Any:
-    """One module, without the rest of its package and all that that imports."""
-    spec: Any = util.spec_from_file_location(path.stem, path)
-    module = util.module_from_spec(spec)
-    spec.loader.exec_module(module)
-    return module

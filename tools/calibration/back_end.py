@@ -90,11 +90,17 @@ def fit(
     voice_features: Sequence[str] = VOICE_FEATURES,
     phrase_features: Sequence[str] = PHRASE_FEATURES,
 ) -> Fitted:
-    """The phrase's bias is then lowered until wrong words keep their limits."""
-    voice = _ratio(groups, [IMPOSTOR], voice_features)
-    phrase = _ratio(groups, list(WRONG_WORDS), phrase_features)
+    voice = ratio(groups, [IMPOSTOR], voice_features)
+    return within_limits(groups, voice, ratio(groups, list(WRONG_WORDS), phrase_features))
+
+
+def within_limits(
+    groups: Sequence[Group], voice: Weights, phrase: Weights, margin: float = _MARGIN
+) -> Fitted:
+    """The phrase's bias is lowered until wrong words keep their limits."""
     for lowered in np.arange(-4, 8, 0.25):
-        fitted = _with_thresholds(groups, voice, {**phrase, "bias": phrase["bias"] - lowered})
+        stricter = {**phrase, "bias": phrase["bias"] - lowered}
+        fitted = _with_thresholds(groups, voice, stricter, margin)
         if all(
             fitted.passing(group, kind) <= _MARGIN * most
             for group in groups
@@ -104,13 +110,15 @@ def fit(
     return fitted
 
 
-def _with_thresholds(groups: Sequence[Group], voice: Weights, phrase: Weights) -> Fitted:
+def _with_thresholds(
+    groups: Sequence[Group], voice: Weights, phrase: Weights, margin: float
+) -> Fitted:
     fitted = Fitted(voice, phrase, [])
     scores_q8 = [256 * fitted.scores(g.trials[IMPOSTOR]) for g in groups if IMPOSTOR in g.trials]
-    return fitted._replace(thresholds_q8=thresholds.for_worst(scores_q8, _MARGIN))
+    return fitted._replace(thresholds_q8=thresholds.for_worst(scores_q8, margin))
 
 
-def _ratio(groups: Sequence[Group], against: Sequence[str], names: Sequence[str]) -> Weights:
+def ratio(groups: Sequence[Group], against: Sequence[str], names: Sequence[str]) -> Weights:
     """Owners' trials against those of other kinds. Each set and way weighs the same."""
     groups = [group for group in groups if group.trials.keys() & against]
     alike = Counter((group.set, group.kind) for group in groups)

@@ -1,13 +1,10 @@
-"""Free-speech thresholds, from readers kept out of training."""
+"""`zamalloa`'s thresholds, from readers kept out of training."""
 
 from itertools import product
 from typing import Any
 
-import numpy as np
-
 from pocketsv import limits
 from pocketsv.evaluation.trials import Run, Trial
-from pocketsv.recipes import registry
 from pocketsv.recipes.base import Recipe
 from pocketsv.recipes.zamalloa import SSM_SIZES, UBM_COMPONENTS, Zamalloa
 from tools import held_out_sets
@@ -22,13 +19,6 @@ def fit_zamalloa(corpus: Corpus) -> dict[str, Any]:
         r.calibration_key(): thresholds.by_alpha([_impostors(corpus, r)], "speaker", "ubm")
         for r in recipes
     }
-
-
-def fit_pocket(corpus: Corpus) -> list[int]:
-    trials = _impostors(corpus, registry.choose("pocket", free_speech=True))
-    scores_q8 = np.sort([256 * trial.score for trial in trials])
-    # The lower half are mostly of the other sex, and would widen the tail that is fitted.
-    return thresholds.for_worst([scores_q8[len(scores_q8) // 2 :]], allowance=2)
 
 
 def _impostors(corpus: Corpus, recipe: Recipe[Any]) -> list[Trial]:

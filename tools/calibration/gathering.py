@@ -59,7 +59,9 @@ def for_fitting(root: Path = corpora.ROOT, work: Path = corpora.WORK) -> list[Gr
     )
 
 
-def kept(wanted: Iterable[Way], work: Path = corpora.WORK) -> list[Group]:
+def kept(
+    wanted: Iterable[Way], work: Path = corpora.WORK, recipe: Pocket | None = None
+) -> list[Group]:
     """Each way's groups stay in `work` until the networks or the recipe's code change."""
     arrays = container.unpack(Path(model.PATH).read_bytes(), model.KIND)[1]
     sources = [path.read_bytes() for path in sorted(Path(model.__file__).parent.glob("*.py"))]
@@ -68,7 +70,7 @@ def kept(wanted: Iterable[Way], work: Path = corpora.WORK) -> list[Group]:
     groups: list[Group] = []
     for way in wanted:
         if not (path := folder / f"{way.set},{way.kind},{way.detail}.pickle").exists():
-            path.write_bytes(pickle.dumps(gather(way, Unfitted())))
+            path.write_bytes(pickle.dumps(gather(way, recipe or Unfitted())))
             print(path.stem, flush=True)
         groups += pickle.loads(path.read_bytes())
     return groups

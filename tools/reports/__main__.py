@@ -3,6 +3,8 @@ from argparse import ArgumentParser
 from tools.reports import (
     channels,
     door,
+    free_speech,
+    large,
     listening,
     phrases,
     pocket,
@@ -22,6 +24,8 @@ REPORTS = {
     "sets": pocket.write_equal_errors,
     "promise": promise.write,
     "features": promise.write_features,
+    "large": large.write,
+    "free-speech": free_speech.write,
     "robustness": robustness.write,
     "households": door.write_households,
     "guards": door.write_guards,

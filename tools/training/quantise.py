@@ -10,7 +10,6 @@ from torch import Tensor, nn
 from pocketsv import container
 from pocketsv.arrays import Ints
 from pocketsv.features import logmel
-from pocketsv.recipes.calibration import FALSE_ACCEPTS
 from pocketsv.recipes.pocket import front_end, gain, model, voice_encoder
 from pocketsv.recipes.pocket.layers import LOGIT_STEP_Q8
 from tools.training.network import (
@@ -115,7 +114,7 @@ def to_bytes(
         "front_end": logmel.SETTINGS,
         "layers": out.layers,
         "back_ends": {},
-        "free_speech": [0] * len(FALSE_ACCEPTS),
+        "free_speech": {},
     }
     return container.pack(model.KIND, fields, out.arrays)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
@@ -15,56 +15,72 @@ from pocketsv.recipes import calibration
 from pocketsv.recipes.base import Match, Take
 from pocketsv.recipes.pocket import front_end, model, voice_check
 from pocketsv.recipes.pocket.base import PocketFrames
-from pocketsv.recipes.pocket.voice_encoder import DOT_BOUND, VOICE_LENGTH
+from pocketsv.recipes.pocket.by_length import ByLength
+from pocketsv.recipes.pocket.voice_encoder import DOT_BOUND, VOICE_LENGTH, VOICE_SIZE
 
 _PIECE_FRAMES = 150  # a long take is heard in pieces about as long as a test
+_NEAR_SPEECH_FRAMES = 8  # the rest of a pause is left out
 
 
 class Speaker(NamedTuple):
-    vector: Whole
+    vectors: Mapping[str, Whole]  # by the score feature that each one's cosine is
     cohort_q8: int
 
 
 class PocketFreeSpeech(PocketFrames[Speaker]):
     free_speech = True
+    vector_sizes: ClassVar[Mapping[str, int]] = {"voice": VOICE_SIZE}
+
+    def back_end(self) -> ByLength:
+        return model.load().free_speech[self.name]
+
+    def vectors(self, rows: Int16) -> dict[str, Ints]:
+        """Each of VOICE_LENGTH. Equalising would tie them to one sitting, so they are plain."""
+        return {"voice": model.load().voice.embed(rows[:, front_end.INPUTS]).vectors[0]}
 
     def train(self, takes: Sequence[Take]) -> dict[str, Ints]:
-        vectors = [_vector(take.rows, span) for take in takes for span in _pieces(take.phrase)]
-        return {"voice": fixed.rescale(np.sum(vectors, 0)[None], VOICE_LENGTH).astype(np.int16)}
+        talks = [self._without_pauses(take.rows, take.phrase) for take in takes]
+        found = [self.vectors(piece) for talk in talks for piece in _pieces(talk)]
+        totals = {name: np.sum([each[name] for each in found], 0) for name in self.vector_sizes}
+        return {
+            name: fixed.rescale(total[None], VOICE_LENGTH).astype(np.int16)
+            for name, total in totals.items()
+        }
 
     def load(self, arrays: Mapping[str, Ints]) -> Speaker:
-        return _speaker(voice_check.stored_vectors(arrays["voice"], 1)[0])
+        sizes = self.vector_sizes.items()
+        return _speaker({n: voice_check.stored_vectors(arrays[n], 1, size)[0] for n, size in sizes})
 
     def match(self, models: Sequence[Speaker], rows: Int16, spoken: Span) -> list[Match]:
-        heard = _speaker(_vector(rows, spoken))
-        return [_match(owner, heard, spoken) for owner in models]
+        talk, back_end = self._without_pauses(rows, spoken), self.back_end()
+        heard, seconds_q8 = _speaker(self.vectors(talk)), 256 * len(talk) * self.frame_ms // 1000
+        found = [{**_features_q8(owner, heard), "seconds": seconds_q8} for owner in models]
+        return [Match(back_end.score_q8(f), Reason.WRONG_VOICE, [*spoken], f) for f in found]
 
     def threshold_q8(self, false_accept: float) -> int:
-        return calibration.threshold_q8(model.load().free_speech_q8, false_accept)
+        return calibration.threshold_q8(self.back_end().thresholds_q8, false_accept)
+
+    def stranger_q8(self, match: Match) -> int:
+        return self.back_end().stranger_q8(match.terms_q8)
+
+    def _without_pauses(self, rows: Int16, span: Span) -> Int16:
+        rows, reach = voice_check.with_margin(rows, span), _NEAR_SPEECH_FRAMES
+        near = np.convolve(self.speech(rows), np.ones(2 * reach + 1, bool))[reach:-reach]
+        return rows[near] if near.any() else rows
 
 
-def _pieces(talk: Span) -> list[Span]:
-    count = max(round(talk.length / _PIECE_FRAMES), 1)
-    edges = [talk.start + edge for edge in fitting.even_edges(talk.length, count)]
-    return [Span(*pair) for pair in pairwise(edges)]
+def _pieces(talk: Int16) -> list[Int16]:
+    edges = fitting.even_edges(len(talk), max(round(len(talk) / _PIECE_FRAMES), 1))
+    return [talk[start:stop] for start, stop in pairwise(edges)]
 
 
-def _vector(rows: Int16, span: Span) -> Whole:
-    inputs = voice_check.with_margin(rows, span)[:, front_end.INPUTS]
-    return np.asarray(model.load().voice.embed(inputs).vectors[0], np.float32)
+def _speaker(vectors: Mapping[str, Whole]) -> Speaker:
+    return Speaker(vectors, model.load().voice.closeness_to_cohort_q8(vectors["voice"]))
 
 
-def _speaker(vector: Whole) -> Speaker:
-    return Speaker(vector, model.load().voice.closeness_to_cohort_q8(vector))
-
-
-def _match(owner: Speaker, heard: Speaker, spoken: Span) -> Match:
-    """The cosine, less part of what the cohort says that both voices get from anyone."""
-    cosine_q8 = int(fixed.product(owner.vector, heard.vector, DOT_BOUND)) >> 12
-    score_q8 = 2 * cosine_q8 - (heard.cohort_q8 + owner.cohort_q8) // 2
-    features_q8 = {
-        "voice": cosine_q8,
-        "cohort_of_test": heard.cohort_q8,
-        "cohort_of_owner": owner.cohort_q8,
+def _features_q8(owner: Speaker, heard: Speaker) -> dict[str, int]:
+    cosines_q8 = {
+        name: int(fixed.product(vector, heard.vectors[name], DOT_BOUND)) >> 12
+        for name, vector in owner.vectors.items()
     }
-    return Match(score_q8, Reason.WRONG_VOICE, [*spoken], features_q8)
+    return {**cosines_q8, "cohort_of_test": heard.cohort_q8, "cohort_of_owner": owner.cohort_q8}

@@ -7,6 +7,7 @@ from pocketsv import container, shipped
 from pocketsv.features import logmel
 from pocketsv.recipes.pocket import layers
 from pocketsv.recipes.pocket.back_end import BackEnd
+from pocketsv.recipes.pocket.by_length import ByLength
 from pocketsv.recipes.pocket.voice_encoder import VoiceEncoder
 
 PATH = os.path.join(os.path.dirname(__file__), "model.bin")
@@ -25,7 +26,7 @@ class ShippedModel:
         self.voice = VoiceEncoder(parts, arrays)
         self.usual_shape_db_q1 = arrays["usual_shape"]  # the mean spectrum of speech in general
         self.back_ends = {name: BackEnd(**each) for name, each in fields["back_ends"].items()}
-        self.free_speech_q8: list[int] = fields["free_speech"]
+        self.free_speech = {name: ByLength(**each) for name, each in fields["free_speech"].items()}
 
 
 @cache

@@ -47,7 +47,10 @@ class Pocket(PocketFrames[PocketModel], PasswordRecipe[PocketModel]):
     def train(self, takes: Sequence[Take]) -> dict[str, Ints]:
         takes = phrase_model.located(takes)
         in_rooms = self.in_rooms(takes)
-        return phrase_check.train(takes, in_rooms) | voice_check.train(takes, in_rooms)
+        return phrase_check.train(takes, in_rooms) | self.train_voice(takes, in_rooms)
+
+    def train_voice(self, takes: Sequence[Take], in_rooms: Sequence[Int16]) -> dict[str, Ints]:
+        return voice_check.train(takes, in_rooms)
 
     def load(self, arrays: Mapping[str, Ints]) -> PocketModel:
         return PocketModel(phrase_check.Phrase(arrays), voice_check.VoiceModel(arrays))

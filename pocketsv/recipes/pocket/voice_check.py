@@ -30,8 +30,8 @@ class VoiceModel:
         self.agreement_q8, self.damage_q8 = arrays["voice.takes"].reshape(2).tolist()
 
 
-def stored_vectors(array: Ints, count: int) -> Whole:
-    if array.dtype != np.int16 or array.shape != (count, VOICE_SIZE):
+def stored_vectors(array: Ints, count: int, size: int = VOICE_SIZE) -> Whole:
+    if array.dtype != np.int16 or array.shape != (count, size):
         raise ValueError("its voice model is malformed")
     if np.square(array, dtype=np.int64).sum(axis=1).max() > DOT_BOUND:
         raise ValueError("its voice vectors are too long")
