@@ -13,6 +13,8 @@ from pocketsv.evaluation.manifest import Row
 from tools import conditions, corpora
 from tools.conditions import Loader
 
+_SAMPLE_EVERY = 6
+
 
 class Person(NamedTuple):
     """One speaker's recordings of one phrase."""
@@ -40,14 +42,15 @@ def people(name: str) -> list[Person]:
 
 
 @cache
-def shuffled(name: str) -> list[Person]:
-    """Those who enrol, so that any slice has all the phrases."""
+def enrolling(name: str) -> list[Person]:
+    """Shuffled, so that any slice has all the phrases."""
     own = [person for person in people(name) if person.takes]
     return [own[index] for index in np.random.default_rng(0).permutation(len(own))]
 
 
-def enrolling(name: str, every: int = 1) -> list[Person]:
-    return shuffled(name)[::every]
+def sample(name: str) -> list[Person]:
+    """Those that the reports use. The limits for added takes, grades and reasons saw none."""
+    return enrolling(name)[::_SAMPLE_EVERY]
 
 
 @cache
