@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from pocketsv.engine.household import Member
     from pocketsv.engine.recorder import record
     from pocketsv.engine.scoring import Scored, verify
+    from pocketsv.engine.vocabulary import Vocabulary
     from pocketsv.engine.voiceprint import Voiceprint
     from pocketsv.errors import (
         AudioError,
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
     from pocketsv.recipes.siohan import Siohan
     from pocketsv.recipes.zamalloa import Zamalloa
     from pocketsv.service.advice import Advice
+    from pocketsv.service.attempts import Challenge
     from pocketsv.service.listener import Event, Listener
     from pocketsv.service.microphone_stream import MicrophoneStream
     from pocketsv.service.people import Entry
@@ -39,14 +41,12 @@ if TYPE_CHECKING:
 
 __version__ = "0.4.0"
 __all__ = [
-    "Advice", "Attempt", "AudioError", "BudgetError", "Candidate", "ConfusablePhraseError",
-    "Decision",
-    "Enrolment", "Entry", "Error", "Event", "FormatError", "Listener", "Member", "MicrophoneError",
-    "MicrophoneStream", "ModelError",
-    "NameTakenError", "Profile", "Reason", "Recipe", "Recording", "Report",
-    "Scored", "Selection", "Siohan", "Sound", "Store", "StoreError", "Stretch", "TakeError",
-    "UnknownNameError", "UsageError", "Voiceprint", "Zamalloa", "enroll", "evaluate", "record",
-    "verify",
+    "Advice", "Attempt", "AudioError", "BudgetError", "Candidate", "Challenge",
+    "ConfusablePhraseError", "Decision", "Enrolment", "Entry", "Error", "Event", "FormatError",
+    "Listener", "Member", "MicrophoneError", "MicrophoneStream", "ModelError", "NameTakenError",
+    "Profile", "Reason", "Recipe", "Recording", "Report", "Scored", "Selection", "Siohan", "Sound",
+    "Store", "StoreError", "Stretch", "TakeError", "UnknownNameError", "UsageError", "Vocabulary",
+    "Voiceprint", "Zamalloa", "enroll", "evaluate", "record", "verify",
 ]  # fmt: skip
 
 # Names load on first use, so that importing the package costs nothing. Errors are the default.
@@ -54,6 +54,7 @@ _HOMES = {
     "Advice": "service.advice",
     "Attempt": "storage.history",
     "Candidate": "decision",
+    "Challenge": "service.attempts",
     "Decision": "decision",
     "Enrolment": "engine.enrolment",
     "Entry": "service.people",
@@ -72,6 +73,7 @@ _HOMES = {
     "Sound": "audio.sound",
     "Store": "service.store",
     "Stretch": "engine.diarisation",
+    "Vocabulary": "engine.vocabulary",
     "Voiceprint": "engine.voiceprint",
     "Zamalloa": "recipes.zamalloa",
     "enroll": "engine.enrolment",

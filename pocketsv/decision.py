@@ -19,6 +19,8 @@ class Reason(StrEnum):
     WRONG_VOICE = "wrong_voice"
     NO_MATCH = "no_match"  # from recipes that cannot tell the phrase from the voice
     REPLAY = "replay"
+    EXPIRED = "expired"  # a challenge that is too old, answered already, or not the latest
+    UNANSWERED = "unanswered"  # in the history: a challenge that has had no answer
     LOCKED = "locked"
     SUSPENDED = "suspended"
     NOBODY_ENROLLED = "nobody_enrolled"

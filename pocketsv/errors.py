@@ -18,14 +18,18 @@ class MicrophoneError(Error):
 
 
 class TakeError(Error):
-    """One enrolment take was refused. `index` counts from 0; `problem` says why."""
+    """One enrolment take was refused. `index` counts from 0; `problem` says why.
 
-    def __init__(self, index: int, problem: str, source: str = "") -> None:
-        super().__init__(index, problem, source)
-        self.index, self.problem, self.source = index, problem, source
+    In a vocabulary, it counts among the takes of `word`.
+    """
+
+    def __init__(self, index: int, problem: str, source: str = "", word: str = "") -> None:
+        super().__init__(index, problem, source, word)
+        self.index, self.problem, self.source, self.word = index, problem, source, word
 
     def __str__(self) -> str:
-        return f"take {self.index + 1}{f' ({self.source})' if self.source else ''} {self.problem}"
+        which = f" of {self.word!r}" * bool(self.word) + f" ({self.source})" * bool(self.source)
+        return f"take {self.index + 1}{which} {self.problem}"
 
 
 class FormatError(Error):

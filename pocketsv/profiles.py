@@ -23,10 +23,13 @@ MEMORY_BUDGETS = (
     "working_memory",
     "resident_memory",
 )
+_WORD_COUNTS = ("multiply_adds.answer", "multiply_adds.enroll_words")
+VOCABULARY_BUDGETS = ("vocabulary_bytes", *_WORD_COUNTS)  # a profile without them takes none
 _COUNTED = ("multiply_adds", "arm64_instructions", "armhf_instructions")
 _LARGE_BUDGETS = {  # by their keys
     **{f"large.{budget}": budget for budget in MEMORY_BUDGETS if budget != "store_bytes"},
     **{f"large.{job}": f"multiply_adds.{job}" for job in ("verify", "enroll")},
+    **{f"large.{budget.split('.')[-1]}": budget for budget in VOCABULARY_BUDGETS},
 }
 
 
@@ -149,7 +152,11 @@ def _parse(name: str, text: str, table: dict[str, Any]) -> Profile:
     memory = {budget: f"memory.{budget}" for budget in MEMORY_BUDGETS}
     compute = [f"{kind}.{job}" for kind in _COUNTED for job in JOBS]
     spare = "memory.spare_memory"
-    known = [*plain, *memory.values(), spare, *compute, *_LARGE_BUDGETS]
+    for_words = {"vocabulary_bytes": "memory.vocabulary_bytes"}
+    known = [*plain, *memory.values(), spare, *compute, *for_words.values(), *_WORD_COUNTS]
+    known += _LARGE_BUDGETS
+    if values.keys() & {*for_words.values(), *_WORD_COUNTS}:
+        memory, compute = memory | for_words, [*compute, *_WORD_COUNTS]
     for key in sorted(values.keys() - known):
         import difflib
 
@@ -185,7 +192,7 @@ def _parse(name: str, text: str, table: dict[str, Any]) -> Profile:
         if key in values or key.startswith("multiply_adds"):
             budgets[key] = round(quantity(key, "count"))
     large = {
-        budget: round(quantity(key, "bytes" if budget in memory else "count"))
+        budget: round(quantity(key, "count" if budget.startswith("multiply_adds") else "bytes"))
         for key, budget in _LARGE_BUDGETS.items()
         if values.keys() & _LARGE_BUDGETS
     }

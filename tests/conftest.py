@@ -6,6 +6,7 @@ import pytest
 from hypothesis import settings
 
 import pocketsv
+from pocketsv.guards import clocks
 from pocketsv.shipped import examples
 from tests.helpers import REPOSITORY, need
 from tools import corpora as corpora_module
@@ -13,7 +14,7 @@ from tools import stand_in_model
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
-pytest_plugins = ["tests.rig.boards", "tests.rig.microphones"]
+pytest_plugins = ["tests.rig.boards", "tests.rig.microphones", "tests.rig.words"]
 
 
 @pytest.fixture(autouse=True)
@@ -40,6 +41,13 @@ def voice_model(monkeypatch):
     need(stand_in_model.PATH.exists(), "CAM++: python -m tools.stand_in_model")
     monkeypatch.setenv("POCKETSV_VOICE_MODEL", str(stand_in_model.PATH))
     return stand_in_model.PATH
+
+
+@pytest.fixture
+def clock(monkeypatch):
+    state = {"boot": "first", "age": 1000.0}
+    monkeypatch.setattr(clocks, "boot_clock", lambda: (state["boot"], state["age"]))
+    return state
 
 
 @pytest.fixture

@@ -8,6 +8,7 @@ from pocketsv.errors import UsageError
 
 
 def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("--words", action="store_true", help="those of a vocabulary, instead")
     options.add_json(parser)
     options.add_large(parser, "measure the recipe `large`")
 
@@ -19,6 +20,8 @@ def run(args: Namespace) -> int:
             f"this is no known board: give --profile, one of {', '.join(profiles.shipped_names())}"
         )
     profile = profile.for_recipe("large") if args.large else profile
+    if args.words:
+        return _of_vocabulary(profile, args.json)
     on_board = any(board in profiles.board_model() for board in profile.boards)
     usage = budget.measure(profile, timed=on_board)
     lines = usage.against(profile)
@@ -29,11 +32,10 @@ def run(args: Namespace) -> int:
         f" and {profile.instructions_per_cycle:g} a cycle"
     )  # fmt: skip
     if args.json:
-        budgets = [{**asdict(line), "exceeded": line.exceeded} for line in lines]
         output.emit(
             {
                 "profile": profile.name,
-                "budgets": budgets,
+                "budgets": list(map(_fields, lines)),
                 "seconds": seconds,
                 "seconds_method": method,
             }
@@ -50,6 +52,19 @@ def run(args: Namespace) -> int:
                 f"{', '.join(f'{job} {value:.2g} s' for job, value in seconds.items())} ({method})"
             )
     return int(any(line.exceeded for line in lines))
+
+
+def _of_vocabulary(profile: profiles.Profile, as_json: bool) -> int:
+    lines = budget.of_vocabulary(profile)
+    if as_json:
+        output.emit({"profile": profile.name, "budgets": list(map(_fields, lines))})
+    else:
+        output.table([("budget", "used", "allowed", ""), *map(_row, lines)])
+    return int(any(line.exceeded for line in lines))
+
+
+def _fields(line: budget.Line) -> dict[str, object]:
+    return {**asdict(line), "exceeded": line.exceeded}
 
 
 def _row(line: budget.Line) -> tuple[str, ...]:

@@ -32,6 +32,9 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--wake", action="store_true", help="a wake phrase for `serve`: it never lets anyone in"
     )
     parser.add_argument(
+        "--words", metavar="ONE,TWO,...", help="6 to 12 words, for `verify --challenge`"
+    )
+    parser.add_argument(
         "--via-server", action="store_true", help="record from a satellite of the running `serve`"
     )
     for add in (options.add_device, options.add_timeout, options.add_volatile, options.add_recipe):
@@ -41,6 +44,10 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> int:
     store = Store(args.store, profile=args.profile, volatile=args.volatile)
+    if args.words is not None:
+        from pocketsv.cli import enroll_words
+
+        return enroll_words.run(args, store)
     how: dict[str, Any] = {
         "phrase": args.phrase,
         "add": args.add,

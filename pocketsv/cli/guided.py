@@ -29,16 +29,23 @@ def takes_from(source: Source, enrolment: Enrolment, timeout: float) -> list[Sou
     return gather(enrolment, lambda prompt: live.take(source, enrolment.recipe, timeout, prompt))
 
 
-def gather(enrolment: Enrolment, record: Callable[[str], Sound]) -> list[Sound]:
-    """Asks until every take is good, so that `enrolment`'s checks will pass on them."""
+def gather(
+    enrolment: Enrolment, record: Callable[[str], Sound], asked: tuple[int, str] | None = None
+) -> list[Sound]:
+    """Asks until every take is good, so that `enrolment`'s checks will pass on them.
+
+    `asked` is how many takes, and what to say, if that is not their phrase.
+    """
     wanted = _ADDED_TAKES if enrolment.earlier else limits.GUIDED_TAKES
     if enrolment.recipe.free_speech:
         wanted = _FREE_SPEECH_TAKES
+    wanted, task = asked or (wanted, "")
     kept: list[Sound] = []
     failures = in_a_row = 0
     while len(kept) < wanted:
         try:
-            sound = record(f"Take {len(kept) + 1} of {wanted}: {_task(enrolment, len(kept))}")
+            prompt = f"{task}." if task else _task(enrolment, len(kept))
+            sound = record(f"Take {len(kept) + 1} of {wanted}: {prompt}")
             enrolment.add(sound)
             kept.append(sound)
             in_a_row = 0

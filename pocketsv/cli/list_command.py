@@ -24,5 +24,6 @@ def run(args: Namespace) -> int:
 
 def _row(entry: Entry) -> tuple[object, ...]:
     enrolled = time.strftime("%Y-%m-%d", time.localtime(entry.enrolled))
-    phrase = f"{entry.phrase} (wake)" if entry.wake else entry.phrase or "(free speech)"
+    unlabelled = "(words)" if entry.words else "(free speech)"
+    phrase = f"{entry.phrase} (wake)" if entry.wake else entry.phrase or unlabelled
     return entry.name, phrase, entry.recipe, entry.takes, enrolled, entry.standing()

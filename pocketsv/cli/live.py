@@ -15,6 +15,7 @@ from pocketsv.audio.source import Source
 from pocketsv.cli import output
 from pocketsv.engine import recorder
 from pocketsv.engine.voiceprint import Voiceprint
+from pocketsv.features import speech
 from pocketsv.recipes.base import Recipe
 from pocketsv.service.people import People
 from pocketsv.storage import microphone_lease
@@ -45,9 +46,11 @@ def take(
     timeout: float,
     prompt: str,
     voiceprints: Sequence[Voiceprint] = (),
+    pause_ms: int = speech.PAUSE_MS,
 ) -> Sound:
     with _metered(prompt) as meter:
-        return recorder.unmuted(recorder.capture(source, recipe, timeout, meter, voiceprints))
+        heard = recorder.capture(source, recipe, timeout, meter, voiceprints, pause_ms)
+    return recorder.unmuted(heard)
 
 
 def take_for(source: Source, seconds: float, prompt: str) -> Sound:

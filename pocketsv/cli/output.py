@@ -23,6 +23,7 @@ _WHY_NOT = {
     Reason.WRONG_VOICE: "wrong voice",
     Reason.NO_MATCH: "wrong voice or phrase",
     Reason.REPLAY: "a replay of a recording heard before",
+    Reason.EXPIRED: "the challenge has expired; ask for another",
     Reason.LOCKED: "locked after repeated failures",
     Reason.SUSPENDED: "suspended; see `pocketsv list`",
     Reason.NOBODY_ENROLLED: "nobody is enrolled",

@@ -12,9 +12,9 @@ from dataclasses import dataclass
 
 from pocketsv import cost
 from pocketsv.audio.sound import Sound
-from pocketsv.device.workload import Workload
+from pocketsv.device.workload import WordsWorkload, Workload
 from pocketsv.errors import BudgetError
-from pocketsv.profiles import JOBS, Profile
+from pocketsv.profiles import JOBS, VOCABULARY_BUDGETS, Profile
 from pocketsv.service import admission, voiceprints
 from pocketsv.service.store import Store
 from pocketsv.storage.names import Key
@@ -48,7 +48,11 @@ class Usage:
     def against(self, profile: Profile) -> list[Line]:
         # Resident memory differs by Python and numpy version, so only the board's own limit binds.
         limits = {**profile.budgets, "resident_memory": profile.spare_memory}
-        return [Line(name, self.used.get(name), allowed) for name, allowed in limits.items()]
+        return [
+            Line(name, self.used.get(name), allowed)
+            for name, allowed in limits.items()
+            if name not in VOCABULARY_BUDGETS
+        ]
 
 
 def measure(profile: Profile, timed: bool = False) -> Usage:
@@ -71,6 +75,19 @@ def measure(profile: Profile, timed: bool = False) -> Usage:
     with tempfile.TemporaryDirectory() as folder:
         used["store_bytes"], used["resident_memory"] = _on_disk(workload, folder)
     return Usage(used, seconds)
+
+
+def of_vocabulary(profile: Profile) -> list[Line]:
+    """Apart from the rest, since it takes as long again and every deployment runs those."""
+    admission.check_takes_words(profile)
+    workload, used, peaks = WordsWorkload(profile.recipe), {}, []
+    used["vocabulary_bytes"] = len(workload.vocabulary.voiceprint.to_bytes(takes=False))
+    for name, job in workload.jobs().items():
+        with cost.counting() as work:
+            peaks.append(peak_bytes(job))
+        used[f"multiply_adds.{name}"] = sum(work)
+    used["working_memory"] = max(peaks)
+    return [Line(name, value, profile.budgets[name]) for name, value in used.items()]
 
 
 def estimated_seconds(profile: Profile) -> dict[str, float]:

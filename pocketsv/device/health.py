@@ -49,10 +49,8 @@ def of_store(store: Store) -> Iterator[Finding]:
     sound = 0
     for entry in entries:
         try:
-            made = store.voiceprint(
-                entry.name, phrase=entry.phrase, free_speech=entry.free_speech, wake=entry.wake
-            )
-            made.recipe.make_ready()
+            kind = {"free_speech": entry.free_speech, "wake": entry.wake, "words": entry.words}
+            store.voiceprint(entry.name, phrase=entry.phrase, **kind).recipe.make_ready()
             sound += 1
         except Error as error:
             yield Finding(FAULT, "store", str(error))

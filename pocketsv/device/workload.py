@@ -11,15 +11,19 @@ from pocketsv.audio.sound import Sound
 from pocketsv.audio.source import BLOCK_MS
 from pocketsv.engine import enrolment, household
 from pocketsv.engine.spotter import Spotter
+from pocketsv.engine.vocabulary import Vocabulary, WordEnrolment
 from pocketsv.engine.voiceprint import Voiceprint
 from pocketsv.guards import replay
 from pocketsv.profiles import Profile
+from pocketsv.recipes import registry
 from pocketsv.shipped import examples
 from pocketsv.storage.replay_memory import ACCEPTED, Remembered
 
 RATE = 48000
 _MARGIN_SECONDS = 0.5
 _WAVER_SECONDS, _WAVER_HZ = 0.002, 5
+
+_DETECTION_SECONDS = 0.15  # that the end-pointer adds to a phrase
 _EXAMPLE_MARGIN_MS = 300  # of silence, either side of each example
 
 
@@ -41,12 +45,51 @@ def wavering(take: Sound, number: int = 0) -> Sound:
     return Sound(np.interp(times + lag, times, take.samples).astype(np.float32), take.rate)
 
 
+class WordsWorkload:
+    """A vocabulary's worst case: the most words, each as long as may be, in three takes."""
+
+    def __init__(self, recipe: str) -> None:
+        self._recipe = recipe
+        seconds = limits.WORD_SECONDS - _DETECTION_SECONDS
+        self._takes = [stretched(path, seconds, RATE) for path in examples.TAKES]
+        word = stretched(examples.OWNER, seconds, RATE).samples[RATE // 4 : -RATE // 4]
+        self._answer = Sound(np.tile(word, limits.PROMPT_WORDS), RATE)
+
+    @cached_property
+    def vocabulary(self) -> Vocabulary:
+        return self.enroll()
+
+    def enroll(self) -> Vocabulary:
+        words = [f"word number {number}" for number in range(limits.WORDS[-1])]
+        gathered = WordEnrolment(registry.choose(self._recipe), words)
+        gathered.add_all(dict.fromkeys(words, self._takes[: limits.WORD_TAKES[0]]), None)
+        return gathered.finish()
+
+    def jobs(self) -> dict[str, Callable[[], object]]:
+        words, voiceprint = self.vocabulary.words, self.vocabulary.voiceprint
+        asked = self.vocabulary.asking(words[: limits.PROMPT_WORDS])
+        # These words are all alike, so every one is made a rival here.
+        asked.model = asked.model._replace(prompted=range(len(words)))
+        sounds = [
+            *voiceprint.phrases(),
+            *[self._answer] * (sum(replay.KEPT.values()) - limits.TAKES),
+        ]
+        parts = (sound.between(n, 1 << 20) for n, sound in enumerate(sounds))
+        memory = [replay.trace_of(part, part).as_entry(ACCEPTED) for part in parts]
+        other = stretched(examples.WRONG_PHRASE, 2, RATE)
+
+        def answer() -> None:
+            member = household.Member("", asked)
+            household.identify([member], self._answer, limits.DEFAULT_FALSE_ACCEPT)
+            replay.is_copy(replay.trace_of(other, self._answer), memory, memory)
+
+        return {"answer": answer, "enroll_words": self.enroll}
+
+
 class Workload:
     def __init__(self, profile: Profile) -> None:
         self.profile = profile
-        seconds = (
-            min(profile.longest_phrase, limits.PHRASE_SECONDS) - 0.15
-        )  # detection adds a little
+        seconds = min(profile.longest_phrase, limits.PHRASE_SECONDS) - _DETECTION_SECONDS
         takes = [stretched(path, seconds, RATE) for path in examples.TAKES]
         self.takes = [*takes, *map(wavering, takes)][: limits.KEPT_TAKES]
         self.attempt = stretched(examples.OWNER, seconds, RATE)

@@ -47,6 +47,7 @@ def capture(
     timeout: float,
     meter: Meter | None = None,
     voiceprints: Sequence[Voiceprint] = (),
+    pause_ms: int = speech.PAUSE_MS,
 ) -> Sound:
     """`timeout` counts seconds of audio without speech. `voiceprints` help to choose a channel."""
     front_end = recipe.front_end(source.rate)
@@ -58,7 +59,7 @@ def capture(
         rows.append(front_end.feed(block))
         flags = recipe.speech(np.concatenate(rows))
         if spoken := speech.utterances(flags, recipe.frame_ms):
-            if (len(flags) - spoken[-1].stop) * recipe.frame_ms >= speech.PAUSE_MS:
+            if (len(flags) - spoken[-1].stop) * recipe.frame_ms >= pause_ms:
                 break
             continue
         waited_ms += BLOCK_MS

@@ -14,7 +14,7 @@ from pocketsv.engine.analysis import Analysis
 from pocketsv.engine.voiceprint import Voiceprint
 from pocketsv.errors import UsageError
 from pocketsv.features.speech import Span
-from pocketsv.recipes.base import Match, PasswordRecipe
+from pocketsv.recipes.base import Match, Recipe
 
 _LEAST_TRY_SHARE = 0.5  # of the length of another try, in frames of speech
 
@@ -57,7 +57,7 @@ def load(
     def phrase_score(sound: Sound) -> int | None:
         scores, known = [], voiceprints()
         for recipe in {voiceprint.recipe for voiceprint in known}:
-            if isinstance(recipe, PasswordRecipe):
+            if not recipe.free_speech:
                 own = [voiceprint for voiceprint in known if voiceprint.recipe == recipe]
                 found = filter(None, matches(own, analysis.analyse(recipe, sound)))
                 scores += [match.score_q8 for match in found if _is_surely_said(recipe, match)]
@@ -104,7 +104,7 @@ def is_phrase(match: Match) -> bool:
     return match.fault is not Reason.WRONG_PHRASE
 
 
-def _is_surely_said(recipe: PasswordRecipe[Any], match: Match) -> bool:
+def _is_surely_said(recipe: Recipe[Any], match: Match) -> bool:
     """Never, by a recipe that cannot tell a wrong voice from a wrong phrase."""
     return match.fault is Reason.WRONG_VOICE and recipe.is_surely_said(match)
 

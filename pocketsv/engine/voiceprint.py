@@ -104,6 +104,11 @@ def recordings_in(takes_data: bytes, what: str) -> list[Recording]:
         return recordings
 
 
+def options_in(data: bytes, what: str) -> dict[str, Any]:
+    with container.reading(what, "enrol again, or import a sound export"):
+        return dict(container.unpack(data, "voiceprint")[0]["options"])
+
+
 def retake(recipe: Recipe[Any], recording: Recording) -> Take:
     """A stored take, without the checks that a new one must pass."""
     heard = analysis.analyse_take(recipe, recording.sound())
@@ -125,7 +130,7 @@ def _pack(
 
 def _take_recordings(fields: Mapping[str, Any], arrays: dict[str, Ints]) -> list[Recording]:
     """Moves the takes out of `arrays`."""
-    if len(fields["takes"]) > limits.TAKES:
+    if len(fields["takes"]) > max(limits.TAKES, limits.WORDS[-1] * limits.WORD_TAKES[-1]):
         raise ValueError("it has too many takes")
     recordings = []
     for index, (rate, start_ms, stop_ms) in enumerate(fields["takes"]):

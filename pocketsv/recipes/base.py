@@ -55,7 +55,8 @@ class Spot(NamedTuple):
 class Recipe(ABC, Generic[Model]):
     """An immutable choice of method and options."""
 
-    name: ClassVar[str]
+    name: str
+    words: tuple[str, ...] = ()  # of a vocabulary
     frame_ms: ClassVar[int] = 10
     free_speech: ClassVar[bool] = False
 
@@ -139,6 +140,10 @@ class Recipe(ABC, Generic[Model]):
         """A score that owners seldom fall under on so much free speech; None if unmeasured."""
         return None
 
+    def is_surely_said(self, match: Match) -> bool:
+        """Whether what was found is an attempt, and no chance likeness in other talk."""
+        return True
+
 
 class PasswordRecipe(Recipe[Model]):
     least_likeness_q8: ClassVar[int]  # between two takes of one phrase
@@ -171,10 +176,6 @@ class PasswordRecipe(Recipe[Model]):
     @abstractmethod
     def spot(self, models: Sequence[Model], rows: Int16, spoken: Span) -> Spot | None:
         """Where one of the phrases is said, in any voice that the recipe can follow."""
-
-    def is_surely_said(self, match: Match) -> bool:
-        """Whether what `spot` found is an attempt, and no chance likeness in other talk."""
-        return True
 
 
 def one_of(option: str, value: object, choices: Sequence[object]) -> None:

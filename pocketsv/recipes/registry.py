@@ -52,4 +52,8 @@ def has_free_speech(name: str) -> bool:
 def stored(name: str, free_speech: bool, options: Mapping[str, Any]) -> Recipe[Any]:
     if (name, free_speech) not in _CLASSES:
         raise container.NewerFormat(f"recipe {name!r:.40}")
+    if "words" in options:
+        from pocketsv.recipes.pocket.words import Words
+
+        return Words(choose(name, free_speech), **options)
     return choose(name, free_speech, **options)

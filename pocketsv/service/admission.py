@@ -1,11 +1,17 @@
 """Whether a board's profile has room for a voiceprint."""
 
 import os
+from itertools import accumulate, islice
 from typing import Any
 
+import numpy as np
+
 from pocketsv import cost, limits, shipped
+from pocketsv.audio.sound import Sound
 from pocketsv.engine import household
+from pocketsv.engine.vocabulary import Vocabulary
 from pocketsv.engine.voiceprint import Voiceprint
+from pocketsv.errors import BudgetError
 from pocketsv.guards import replay
 from pocketsv.profiles import Profile
 from pocketsv.recipes.base import Recipe
@@ -13,6 +19,7 @@ from pocketsv.storage import history
 from pocketsv.storage.repository import Repository
 
 _ATTEMPT_BYTES = 100
+_PAUSE_MS = 500  # after each word of a trial answer
 
 
 def model_bytes(recipe: Recipe[Any]) -> int:
@@ -32,6 +39,9 @@ def check_recipe(profile: Profile, recipe: Recipe[Any]) -> None:
 def check_voiceprint(profile: Profile, made: Voiceprint, enrolment_work: int) -> None:
     check_recipe(profile, made.recipe)
     profile = profile.for_recipe(made.recipe.name)
+    if made.recipe.words:
+        _check_vocabulary(profile, made, enrolment_work)
+        return
     if not made.free_speech:
         profile.require("longest_phrase", made.phrase_seconds, "choose a shorter phrase")
     plainer = "use the recipe's default options"
@@ -41,6 +51,32 @@ def check_voiceprint(profile: Profile, made: Voiceprint, enrolment_work: int) ->
     with cost.counting() as work:
         household.identify([household.Member("", made)], trial, limits.DEFAULT_FALSE_ACCEPT)
     profile.require("multiply_adds.verify", sum(work), plainer)
+
+
+def check_takes_words(profile: Profile) -> None:
+    if "vocabulary_bytes" not in profile.budgets:
+        raise BudgetError(
+            f"profile {profile.name} has no budget for a vocabulary: add vocabulary_bytes, answer"
+            " and enroll_words as in the profile handheld, or choose another profile"
+        )
+
+
+def _check_vocabulary(profile: Profile, made: Voiceprint, enrolment_work: int) -> None:
+    check_takes_words(profile)
+    profile.require("vocabulary_bytes", len(made.to_bytes(takes=False)), "use fewer words")
+    profile.require("multiply_adds.enroll_words", enrolment_work, "use fewer or shorter takes")
+    vocabulary = Vocabulary(made)
+    prompt, counts = vocabulary.words[: limits.PROMPT_WORDS], made.recipe.options["counts"]
+    firsts = islice(accumulate(counts, initial=0), len(prompt))
+    takes = [
+        take.sound().between(take.phrase_ms.start, take.phrase_ms.stop + _PAUSE_MS)
+        for take in map(made.recordings.__getitem__, firsts)
+    ]
+    trial = Sound(np.concatenate([take.samples for take in takes]), takes[0].rate)
+    with cost.counting() as work:
+        member = household.Member("", vocabulary.asking(prompt))
+        household.identify([member], trial, limits.DEFAULT_FALSE_ACCEPT)
+    profile.require("multiply_adds.answer", sum(work), "use fewer or shorter words")
 
 
 def check_count(profile: Profile, voiceprints: int) -> None:

@@ -3,7 +3,7 @@
 import math
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import astuple, dataclass, field
 from typing import Any
 
 import numpy as np
@@ -13,9 +13,10 @@ from pocketsv.arrays import Ints
 from pocketsv.engine import voiceprint
 from pocketsv.engine.voiceprint import Voiceprint
 from pocketsv.errors import BudgetError, FormatError, UsageError
-from pocketsv.guards import replay
+from pocketsv.guards import prompts, replay
 from pocketsv.storage import names
-from pocketsv.storage.names import FREE_SPEECH, PASSWORD, WAKE, Key
+from pocketsv.storage.challenges import Asked
+from pocketsv.storage.names import FREE_SPEECH, PASSWORD, VOCABULARY, WAKE, Key
 from pocketsv.storage.replay_memory import Remembered
 
 _VERSION = 2
@@ -30,6 +31,7 @@ class Person:
     memory: Mapping[Key, Sequence[Remembered]] = field(default_factory=dict)
     digests: Sequence[int] = ()
     suspended_from: float | None = None
+    asked: Sequence[Asked] = ()  # the prompts that their vocabulary has had lately
 
 
 def to_bytes(people: Sequence[Person]) -> bytes:
@@ -42,6 +44,8 @@ def to_bytes(people: Sequence[Person]) -> bytes:
             memory = person.memory.get(key, ())
             parts.append(made.to_bytes())
             parts.append(_pack_memory(memory))
+            if key.kind == VOCABULARY:
+                parts.append(np.array([astuple(a) for a in person.asked], _DIGEST).tobytes())
             held.append({"kind": key.kind, "label": key.label})
         listed.append(
             {"name": person.name, "suspended_from": person.suspended_from, "voiceprints": held}
@@ -56,7 +60,7 @@ def read(path: "str | os.PathLike[str]") -> list[Person]:
     data = _contents(path)
     with container.reading(os.fspath(path), "export it again"):
         fields, arrays = container.unpack(data, "export")
-        if len(arrays) > 3 * _MOST_VOICEPRINTS:
+        if len(arrays) > 4 * _MOST_VOICEPRINTS:
             raise ValueError("it holds too many voiceprints")
         parts = (array.tobytes() for array in arrays.values())
         try:
@@ -76,22 +80,31 @@ def _person(listed: Mapping[str, Any], parts: Iterator[bytes], path: object) -> 
     if since is not None and not (math.isfinite(since) and 0 <= since <= limits.LATEST_TIME):
         raise ValueError("a suspension has no proper time")
     digests = np.frombuffer(next(parts), _DIGEST).tolist()
-    voiceprints, memory = {}, {}
+    voiceprints, memory, asked = {}, {}, []
     for held in listed["voiceprints"]:
-        if held["kind"] not in (PASSWORD, FREE_SPEECH, WAKE):
+        if held["kind"] not in (PASSWORD, FREE_SPEECH, WAKE, VOCABULARY):
             raise container.NewerFormat(f"kind {held['kind']!r:.40}")
         made = _voiceprint(next(parts), name, path)
         key = names.key_for(name, held["label"] or None, made.free_speech, held["kind"] == WAKE)
+        if words := made.recipe.words:
+            key = names.vocabulary_of(name)
+            if any(names.canonical(word, "word") != word for word in words):
+                raise ValueError("a word is malformed")
         if key.kind != held["kind"] or key in voiceprints:
             raise ValueError("its labels do not match its voiceprints")
         voiceprints[key], memory[key] = made, _unpack_memory(next(parts))
+        if words:
+            asked = _unpack_asked(next(parts))
     if not voiceprints:
         raise ValueError("a person has no voiceprint")
-    return Person(name, voiceprints, memory, digests, None if since is None else float(since))
+    since = None if since is None else float(since)
+    return Person(name, voiceprints, memory, digests, since, asked)
 
 
 def _person_of_format_1(name: str, parts: Iterator[bytes], path: object) -> Person:
     made = _voiceprint(next(parts), name, path)
+    if made.recipe.words:
+        raise ValueError("format 1 holds no vocabulary")
     key = names.key_for(name, free_speech=made.free_speech)
     return Person(key.name, {key: made})
 
@@ -116,6 +129,13 @@ def _unpack_memory(data: bytes) -> list[Remembered]:
     if not all(map(replay.is_well_formed, memory)):
         raise ValueError("its replay memory is malformed")
     return memory
+
+
+def _unpack_asked(data: bytes) -> list[Asked]:
+    rows = np.frombuffer(data, _DIGEST).reshape(-1, 2)
+    if len(rows) > 2 * sum(prompts.KEPT.values()):
+        raise ValueError("it holds too many prompts")
+    return [Asked(digest, bool(accepted)) for digest, accepted in rows.tolist()]
 
 
 def _numbered(parts: Sequence[bytes]) -> dict[str, Ints]:

@@ -3,20 +3,23 @@
 import logging
 import time
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
+from pocketsv import limits
 from pocketsv.audio.sound import Sound
 from pocketsv.decision import Decision, Reason
 from pocketsv.engine import diarisation, household
 from pocketsv.engine.analysis import Analysis
 from pocketsv.engine.diarisation import Stretch
 from pocketsv.engine.household import Member, Verdict
-from pocketsv.guards import lockout, replay, suspension
+from pocketsv.engine.vocabulary import Vocabulary
+from pocketsv.guards import lockout, prompts, replay, suspension
 from pocketsv.service.selection import Selection
 from pocketsv.service.voiceprints import Voiceprints
+from pocketsv.storage.challenges import Open
 from pocketsv.storage.database import Database
 from pocketsv.storage.history import Attempt
-from pocketsv.storage.names import FREE_SPEECH, Key, key_for
+from pocketsv.storage.names import FREE_SPEECH, Key, key_for, vocabulary_of
 from pocketsv.storage.replay_memory import ACCEPTED, REFUSED
 from pocketsv.storage.repository import Repository
 
@@ -29,10 +32,36 @@ class Outcome:
     history_id: int | None = None
 
 
+@dataclass(frozen=True)
+class Challenge:
+    """The store keeps its own copy of the words, which the token finds."""
+
+    name: str
+    words: tuple[str, ...]
+    token: str = field(default="", repr=False)
+    refusal: Decision | None = None  # why there are no words
+
+
 class Guard:
     def __init__(self, database: Database) -> None:
         self._database = database
         self.voiceprints = Voiceprints(database)
+
+    def challenge(self, key: Key) -> Challenge:
+        """It is charged before its words are seen, so waiting for recorded ones ends in a lock."""
+        with self._database.writing() as repository:
+            if (voiceprint := self.voiceprints.model(repository, key, save_rebuilt=True)) is None:
+                return Challenge(key.name, (), refusal=Decision(Reason.NOBODY_ENROLLED))
+            if (refusal := _barred(repository, [key.name]).get(key.name)) is not None:
+                _record(repository, "challenge", refusal, key.name)
+                return Challenge(key.name, (), refusal=refusal)
+            vocabulary = Vocabulary(voiceprint)
+            vocabulary.require_words(limits.LEAST_PROMPTED_WORDS)
+            lockout.charge(repository.failures, [key.name])
+            line = _record(repository, "challenge", Decision(Reason.UNANSWERED), key.name)
+            assert line.history_id is not None
+            issued = prompts.issue(repository.challenges, key, vocabulary.prompted, line.history_id)
+        return Challenge(key.name, *issued)
 
     def attempt(
         self,
@@ -41,14 +70,26 @@ class Guard:
         sound: Sound,
         false_accept: float,
         analyses: Mapping[str, Analysis] | None = None,
+        token: str | None = None,
     ) -> Outcome:
-        """Nothing is returned until it is on disk, so what cannot be recorded opens nothing."""
+        """Nothing is returned until it is on disk, so what cannot be recorded opens nothing.
+
+        With a `token`, it answers the challenge of the one vocabulary that is selected.
+        """
+        asked = None
         with self._database.writing() as repository:
             members = self.voiceprints.members(repository, selection, save_rebuilt=True)
             if not members:
                 return Outcome(Decision(Reason.NOBODY_ENROLLED))
             people = dict.fromkeys(member.name for member in members)
             barred = _barred(repository, people)
+            if token is not None:
+                if (asked := _redeem(repository, members[0], token)) is None:
+                    return Outcome(Decision(Reason.EXPIRED))
+                asking = Vocabulary(members[0].voiceprint).asking(asked.words)
+                members = [replace(members[0], voiceprint=asking)]
+                # The try was paid for when it was asked, even if that charge began a lock.
+                barred = {n: why for n, why in barred.items() if why.reason is not Reason.LOCKED}
             if len(barred) == len(people):
                 threshold = members[0].voiceprint.recipe.threshold_q8(false_accept) / 256
                 decision = replace(_soonest(barred.values()), threshold=threshold)
@@ -56,7 +97,7 @@ class Guard:
                     _record(repository, command, replace(own, threshold=threshold), name)
                 return Outcome(decision)
             tried = [name for name in people if name not in barred]
-            charges = lockout.charge(repository.failures, tried)
+            charges = lockout.charge(repository.failures, tried) if token is None else []
 
         # Barred people are scored too, so that their phrase is not taken for somebody else's.
         verdict = household.identify(members, sound, false_accept, analyses)
@@ -71,9 +112,11 @@ class Guard:
             elif closest and trace and _is_replay(repository, closest, trace, decision.accepted):
                 decision = Decision(Reason.REPLAY, decision.score, decision.threshold)
             _settle(repository, charges, tried, verdict, decision)
+            if asked and decision.accepted:
+                prompts.note_accepted(repository.challenges, _key_of(members[0]), asked.words)
             if closest:
                 return _record(repository, command, decision, closest.name, closest.label)
-            if command == "verify":
+            if command in ("verify", "challenge"):
                 return _record(repository, command, decision, tried[0], _sole_label(members))
             return _record(repository, command, decision)
 
@@ -129,6 +172,17 @@ def _barred(repository: Repository, people: Iterable[str]) -> dict[str, Decision
         elif wait:
             barred[name] = Decision(Reason.LOCKED, retry_after=wait)
     return barred
+
+
+def _redeem(repository: Repository, owner: Member, token: str) -> Open | None:
+    """Uses up the challenge. None unless it may be answered now."""
+    if (asked := repository.challenges.take(_key_of(owner), token)) is None:
+        return None
+    if prompts.is_current(asked) and Vocabulary(owner.voiceprint).can_ask(asked.words):
+        repository.history.remove(asked.attempt)
+        return asked
+    repository.history.set_reason(asked.attempt, Reason.EXPIRED)
+    return None
 
 
 def _soonest(refusals: Iterable[Decision]) -> Decision:
@@ -187,6 +241,8 @@ def _record(
 
 
 def _key_of(member: Member) -> Key:
+    if member.voiceprint.recipe.words:
+        return vocabulary_of(member.name)
     return key_for(member.name, member.label)
 
 

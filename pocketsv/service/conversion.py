@@ -10,9 +10,11 @@ from pocketsv.errors import StoreError, UsageError
 from pocketsv.profiles import Profile
 from pocketsv.recipes import registry
 from pocketsv.recipes.base import Recipe
+from pocketsv.recipes.pocket.password import Pocket
+from pocketsv.recipes.pocket.words import Words
 from pocketsv.service import admission
 from pocketsv.storage.database import Database
-from pocketsv.storage.names import FREE_SPEECH, WAKE, Key
+from pocketsv.storage.names import FREE_SPEECH, VOCABULARY, WAKE, Key
 from pocketsv.storage.people import Summary
 
 
@@ -37,9 +39,13 @@ def rebuild(database: Database, key: Key, recipe: Recipe[Any], profile: Profile 
     if profile:
         admission.check_recipe(profile, recipe)
     with database.reading() as repository:
-        if (data := repository.voiceprints.takes(key)) is None:
-            raise changed_meanwhile(key)
-    recordings = voiceprint.recordings_in(data, f"{key} in {database.file}")
+        stored, data = repository.voiceprints.model(key), repository.voiceprints.takes(key)
+    if stored is None or data is None:
+        raise changed_meanwhile(key)
+    what = f"{key} in {database.file}"
+    recordings = voiceprint.recordings_in(data, what)
+    if key.kind == VOCABULARY:
+        recipe = Words(recipe, **voiceprint.options_in(stored, what))
     with cost.counting() as work:
         made = Voiceprint.train(recipe, [voiceprint.retake(recipe, each) for each in recordings])
     if profile:
@@ -55,5 +61,7 @@ def _form_for(key: Key, recipe: "str | Recipe[Any]") -> Recipe[Any] | None:
     form, free_speech = registry.choose(recipe), key.kind == FREE_SPEECH
     if free_speech and isinstance(recipe, str) and registry.has_free_speech(recipe):
         form = registry.choose(recipe, free_speech=True)
+    if key.kind == VOCABULARY:
+        return form if isinstance(form, Pocket) else None
     fits = form.free_speech == free_speech and (key.kind != WAKE or wake_word.hears_any_voice(form))
     return form if fits else None

@@ -12,7 +12,7 @@ from pocketsv.service import trends
 from pocketsv.storage import names
 from pocketsv.storage.database import Database, default_folder
 from pocketsv.storage.history import Attempt
-from pocketsv.storage.names import FREE_SPEECH, PASSWORD, WAKE, Key
+from pocketsv.storage.names import FREE_SPEECH, PASSWORD, VOCABULARY, WAKE, Key
 from pocketsv.storage.repository import Repository
 
 _log = logging.getLogger(__name__)
@@ -23,7 +23,7 @@ class Entry:
     """One voiceprint, and how its owner stands."""
 
     name: str
-    phrase: str | None  # its label; None for free speech
+    phrase: str | None  # its label; None for free speech, and for a vocabulary
     recipe: str
     free_speech: bool
     takes: int
@@ -34,6 +34,7 @@ class Entry:
     suspended: bool
     suspended_from: float | None  # seconds since 1970, if a time was set
     wake: bool  # a wake phrase, which lets nobody in
+    words: bool  # a vocabulary, which answers only a challenge
 
     @property
     def key(self) -> Key:
@@ -94,19 +95,26 @@ class People:
                     suspended=suspension.is_in_force(since),
                     suspended_from=since or None,
                     wake=key.kind == WAKE,
+                    words=key.kind == VOCABULARY,
                 )
                 entries.append(entry)
         return entries
 
     def remove(
-        self, name: str, *, phrase: str | None = None, free_speech: bool = False, wake: bool = False
+        self,
+        name: str,
+        *,
+        phrase: str | None = None,
+        free_speech: bool = False,
+        wake: bool = False,
+        words: bool = False,
     ) -> None:
         """Erase a person's voiceprints, takes, attempts and replay memory; or one voiceprint."""
         with self.database.writing() as repository:
-            if phrase is None and not (free_speech or wake):
+            if phrase is None and not (free_speech or wake or words):
                 repository.people.remove(self._known(repository, name))
             else:
-                key = self._enrolled(repository, name, phrase, free_speech, wake)
+                key = self._enrolled(repository, name, phrase, free_speech, wake, words)
                 repository.voiceprints.remove(key)
         # Moving rows between pages can leave copies that secure_delete does not reach.
         self.database.compact()
@@ -193,6 +201,13 @@ class People:
             )
         return name
 
+    def _words_of(self, repository: Repository, name: str) -> Key:
+        """The key of a vocabulary that must exist."""
+        key = names.vocabulary_of(self._known(repository, name))
+        if key not in repository.voiceprints.find(key.name):
+            raise UnknownNameError(f"{key.name!r} has no vocabulary: enrol one with --words")
+        return key
+
     def _enrolled(
         self,
         repository: Repository,
@@ -200,8 +215,13 @@ class People:
         phrase: str | None,
         free_speech: bool = False,
         wake: bool = False,
+        words: bool = False,
     ) -> Key:
         """The key of a voiceprint that must exist. A name alone may mean their free speech."""
+        if words and (phrase is not None or free_speech or wake):
+            raise UsageError("a vocabulary is a voiceprint of its own: give --words alone")
+        if words:
+            return self._words_of(repository, name)
         key = names.key_for(self._known(repository, name), phrase, free_speech, wake)
         own = repository.voiceprints.find(key.name)
         if key in own:

@@ -26,16 +26,17 @@ from pocketsv.recipes import registry
 from pocketsv.recipes.base import Recipe
 from pocketsv.service import admission, advice, conversion, transfer, voiceprints, wake_phrases
 from pocketsv.service.attempts import Guard
-from pocketsv.service.people import Entry, People
+from pocketsv.service.people import Entry
 from pocketsv.service.selection import OneOrMore, Selection, listed, select
+from pocketsv.service.vocabularies import Vocabularies
 from pocketsv.storage import volatile
-from pocketsv.storage.names import PASSWORD, WAKE, Key, key_for
+from pocketsv.storage.names import PASSWORD, VOCABULARY, WAKE, Key, key_for
 from pocketsv.storage.repository import Repository
 
 _log = logging.getLogger(__name__)
 
 
-class Store(People):
+class Store(Vocabularies):
     """Safe to share between threads, and to open from several processes at once."""
 
     def __init__(
@@ -252,11 +253,17 @@ class Store(People):
         return advice.on(made, [member for member in everyone if member.name != key.name])
 
     def voiceprint(
-        self, name: str, *, phrase: str | None = None, free_speech: bool = False, wake: bool = False
+        self,
+        name: str,
+        *,
+        phrase: str | None = None,
+        free_speech: bool = False,
+        wake: bool = False,
+        words: bool = False,
     ) -> Voiceprint:
         """One voiceprint, with its takes."""
         with self.database.reading() as repository:
-            key = self._enrolled(repository, name, phrase, free_speech, wake)
+            key = self._enrolled(repository, name, phrase, free_speech, wake, words)
             return self._voiceprints.whole(repository, key)
 
     def select(self, names: OneOrMore, phrase: OneOrMore | None, any_phrase: bool) -> Selection:
@@ -265,6 +272,10 @@ class Store(People):
         with self.database.reading() as repository:
             for name in sorted(selection.names):
                 own = repository.voiceprints.find(self._known(repository, name), PASSWORD)
+                if not own and repository.voiceprints.find(name, VOCABULARY):
+                    raise UsageError(
+                        f"{name!r} has a vocabulary and no password: use `verify --challenge`"
+                    )
                 if not own and repository.voiceprints.find(name, WAKE):
                     raise UsageError(
                         f"{name!r} has a wake phrase, which never lets anyone in, and no password:"

@@ -4,24 +4,26 @@ import os
 from collections.abc import Sequence
 
 from pocketsv.errors import NameTakenError, UnknownNameError
-from pocketsv.guards import suspension
+from pocketsv.guards import prompts, suspension
 from pocketsv.profiles import Profile
 from pocketsv.service import admission, archive, voiceprints, wake_phrases
 from pocketsv.service.archive import Person
 from pocketsv.storage.database import Database
+from pocketsv.storage.names import vocabulary_of
 from pocketsv.storage.repository import Repository
 
 
 def export(repository: Repository, loader: voiceprints.Voiceprints, names: Sequence[str]) -> bytes:
     people = []
     for name in names:
-        keys = repository.voiceprints.find(name)
+        keys, words = repository.voiceprints.find(name), vocabulary_of(name)
         person = Person(
             name,
             {key: loader.whole(repository, key) for key in keys},
             {key: repository.replay_memory.of(key) for key in keys},
             repository.replay_memory.digests_of(name),
             repository.people.suspended_from(name),
+            repository.challenges.asked(words) if words in keys else (),
         )
         people.append(person)
     return archive.to_bytes(people)
@@ -62,6 +64,8 @@ def _overwrite(repository: Repository, person: Person) -> None:
         voiceprints.save(repository, key, made, person.memory.get(key, ()))
     for key in set(repository.voiceprints.find(person.name)) - person.voiceprints.keys():
         repository.voiceprints.remove(key)
+    if person.asked:
+        prompts.take_in(repository.challenges, vocabulary_of(person.name), person.asked)
     repository.replay_memory.add_digests(person.name, person.digests)
     since = suspension.stricter(
         repository.people.suspended_from(person.name), person.suspended_from

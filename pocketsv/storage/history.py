@@ -34,6 +34,9 @@ class HistoryTable(Table):
     def set_reason(self, attempt_id: int, reason: Reason) -> None:
         self._run("UPDATE attempts SET reason = ? WHERE id = ?", reason.value, attempt_id)
 
+    def remove(self, attempt_id: int) -> None:
+        self._run("DELETE FROM attempts WHERE id = ?", attempt_id)
+
     def recent(self, name: str | None, limit: int = KEPT) -> list[Attempt]:
         """Oldest first. With no name, everyone's."""
         rows = self._run(

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pocketsv import limits
 from pocketsv.errors import UsageError
 
-PASSWORD, FREE_SPEECH, WAKE = "password", "free_speech", "wake"
+PASSWORD, FREE_SPEECH, WAKE, VOCABULARY = "password", "free_speech", "wake", "vocabulary"
 DEFAULT_LABEL = "default"
 
 
@@ -14,11 +14,13 @@ DEFAULT_LABEL = "default"
 class Key:
     name: str
     kind: str = PASSWORD
-    label: str = DEFAULT_LABEL  # empty for free speech
+    label: str = DEFAULT_LABEL  # empty for free speech, and for a vocabulary
 
     def __str__(self) -> str:
         if self.kind == FREE_SPEECH:
             return f"the free speech of {self.name!r}"
+        if self.kind == VOCABULARY:
+            return f"the vocabulary of {self.name!r}"
         if self.kind == WAKE:
             label = "" if self.label == DEFAULT_LABEL else f" {self.label!r}"
             return f"the wake phrase{label} of {self.name!r}"
@@ -35,6 +37,10 @@ def key_for(
     if label is not None or wake:
         raise UsageError(f"free speech has no phrase: leave out --{'wake' if wake else 'phrase'}")
     return Key(canonical(name), FREE_SPEECH, "")
+
+
+def vocabulary_of(name: object) -> Key:
+    return Key(canonical(name), VOCABULARY, "")
 
 
 def canonical_label(label: object) -> str:

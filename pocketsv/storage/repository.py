@@ -2,6 +2,7 @@
 
 import sqlite3
 
+from pocketsv.storage.challenges import ChallengeTable
 from pocketsv.storage.failures import FailureTable
 from pocketsv.storage.history import HistoryTable
 from pocketsv.storage.people import PeopleTable, VoiceprintTable
@@ -27,6 +28,7 @@ class Repository(Table):
         self.people = PeopleTable(connection)
         self.voiceprints = VoiceprintTable(connection)
         self.replay_memory = ReplayTable(connection)
+        self.challenges = ChallengeTable(connection)
         self.failures = FailureTable(connection)
         self.history = HistoryTable(connection)
         self.settings = SettingsTable(connection)

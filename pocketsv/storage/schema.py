@@ -24,6 +24,10 @@ TABLES = (
     f"CREATE TABLE attempts (id INTEGER PRIMARY KEY, time REAL NOT NULL, name TEXT {_PERSON},"
     " label TEXT, command TEXT NOT NULL, reason TEXT NOT NULL, score REAL NOT NULL,"
     " threshold REAL NOT NULL) STRICT",
+    f"CREATE TABLE challenges ({_VOICEPRINT} UNIQUE, token TEXT NOT NULL, words TEXT NOT NULL,"
+    " boot TEXT NOT NULL, issued REAL NOT NULL, attempt INTEGER NOT NULL) STRICT",
+    f"CREATE TABLE prompts (id INTEGER PRIMARY KEY, {_VOICEPRINT}, digest INTEGER NOT NULL,"
+    " accepted INTEGER NOT NULL, UNIQUE (voiceprint, digest)) STRICT",
     "CREATE TABLE clock (boot TEXT NOT NULL, began REAL NOT NULL, seen REAL NOT NULL) STRICT",
     "CREATE TABLE settings (key TEXT PRIMARY KEY, value TEXT NOT NULL) STRICT",
 )

@@ -51,8 +51,19 @@ def assert_holds_and_bites(used, allowed):
 @pytest.mark.parametrize("name", NAMES)
 def test_budgets_hold_at_the_worst_case_and_are_tight(name):
     used, allowed = usage(alike(name)).used, profiles.load(name).budgets
-    assert set(used) == {budget for budget in allowed if "instructions" not in budget}
+    of_passwords = allowed.keys() - profiles.VOCABULARY_BUDGETS
+    assert set(used) == {budget for budget in of_passwords if "instructions" not in budget}
     assert_holds_and_bites(used, allowed)
+
+
+def test_so_do_those_of_a_vocabulary():
+    done = run("budget", "--words", "--json", "--profile", "handheld")
+    used = {line["budget"]: line["used"] for line in json.loads(done.stdout)["budgets"]}
+    peak = used.pop("working_memory")
+    assert (done.returncode, set(used)) == (0, set(profiles.VOCABULARY_BUDGETS))
+    for profile in (profiles.load(name) for name in NAMES if name != "minimal"):
+        assert_holds_and_bites(used, profile.budgets)
+        assert peak <= profile.budgets["working_memory"]
 
 
 @pytest.mark.parametrize(

@@ -9,17 +9,10 @@ import pytest
 
 import pocketsv
 from pocketsv.engine import household
-from pocketsv.guards import clocks, lockout
+from pocketsv.guards import lockout
 from pocketsv.shipped import examples
 from pocketsv.storage import history
 from tests.helpers import COMMAND, RATE, afresh, hiss, in_turn, run, samples, stranger
-
-
-@pytest.fixture
-def clock(monkeypatch):
-    state = {"boot": "first", "age": 1000.0}
-    monkeypatch.setattr(clocks, "boot_clock", lambda: (state["boot"], state["age"]))
-    return state
 
 
 def fail(store, times):

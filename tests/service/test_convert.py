@@ -6,6 +6,7 @@ from pocketsv.device import health
 from pocketsv.service import conversion
 from pocketsv.shipped import examples
 from tests.helpers import RATE, afresh, refusal, run
+from tests.rig.words import WORDS, saying
 
 
 @pytest.fixture
@@ -36,6 +37,16 @@ def test_there_and_back_keeps_takes_kinds_and_guards(everything, voice_model):
         assert store.verify("bo", examples.IMPOSTOR).reason is Reason.SUSPENDED
         assert store.identify(examples.OWNER, free_speech=True).name == "ada"
         assert store.convert(recipe=recipe) == []
+
+
+def test_a_vocabulary_converts_and_still_answers(words_store, voice_model):
+    for take, recipe in enumerate(("large", "pocket"), 10):
+        assert [entry.recipe for entry in words_store.convert(recipe=recipe)] == [recipe]
+        assert words_store.vocabulary("ada").words == WORDS
+        challenge = words_store.challenge("ada")
+        assert words_store.answer(challenge, saying(challenge.words, take), RATE)
+    with pytest.raises(pocketsv.UsageError, match="siohan recipe cannot take"):
+        words_store.convert(recipe="siohan")
 
 
 def test_what_the_recipe_cannot_take_stays_and_is_named(everything):

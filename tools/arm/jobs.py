@@ -1,4 +1,4 @@
-"""Runs under qemu: `python -m tools.arm.jobs PROFILE VOICEPRINT JOB...`, or `typical`. Marks each."""
+"""Runs under qemu, and marks each job: `python -m tools.arm.jobs PROFILE VOICEPRINT JOB...`."""
 
 import json
 import os

@@ -1,6 +1,7 @@
 from argparse import ArgumentParser
 
 from tools.reports import (
+    challenge,
     channels,
     door,
     enrolment,
@@ -34,6 +35,7 @@ REPORTS = {
     "phrases": phrases.write,
     "forty-tries": phrases.write_forty_tries,
     "replays": door.write_replays,
+    "challenge": challenge.write,
     "lockout": listening.write_lockout,
     "enrolment": enrolment.write_checks,
     "added": enrolment.write_added,

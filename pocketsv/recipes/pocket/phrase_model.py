@@ -194,6 +194,11 @@ def _bounds_of(models: tuple[PhraseModel, ...]) -> decoder.Durations:
     )
 
 
+def evidence_of_q8(model: PhraseModel, terms: Whole) -> Ints:
+    """How far each state beats the anti-model or silence: (states, frames)."""
+    return _evidence_q8([model], terms)[0][:, 0]
+
+
 def _evidence_q8(models: Sequence[PhraseModel], terms: Whole) -> tuple[Ints, Ints]:
     """How far each state beats the anti-model or silence: (states, models, frames).
 
