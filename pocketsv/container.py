@@ -27,16 +27,26 @@ def pack(
     kind: str, fields: Mapping[str, Any], arrays: Mapping[str, Ints], version: int = 1
 ) -> bytes:
     """`version` is the oldest format whose readers understand all of it."""
+    return b"".join(in_parts(kind, fields, arrays, version))
+
+
+def in_parts(
+    kind: str, fields: Mapping[str, Any], arrays: Mapping[str, Ints], version: int = 1
+) -> list[bytes | memoryview]:
+    """What `pack` joins. They share the arrays' memory."""
     layout = [[name, array.dtype.name, array.shape] for name, array in arrays.items()]
     header = json.dumps({"kind": kind, **fields, "arrays": layout}, separators=(",", ":")).encode()
     parts: list[bytes | memoryview] = [
         header,
-        *(np.ravel(a).astype(_TYPES[a.dtype.name], copy=False).data for a in arrays.values()),
+        *(
+            np.ravel(a).astype(_TYPES[a.dtype.name], copy=False).view(np.uint8).data
+            for a in arrays.values()
+        ),
     ]
     crc = 0
     for part in parts:
         crc = zlib.crc32(part, crc)
-    return b"".join((_PREFIX.pack(_MAGIC, version, crc, len(header)), *parts))
+    return [_PREFIX.pack(_MAGIC, version, crc, len(header)), *parts]
 
 
 def checksum(data: bytes) -> str:

@@ -78,6 +78,7 @@ def run(args: Namespace) -> int:
     who = output.with_label(args.name, args.phrase) + ", to wake" * args.wake
     print(f"enrolled: {who} ({len(made.recordings)} takes, recipe {made.recipe.name})")
     if not (made.free_speech or args.wake):
+        del made  # advice reads the takes again
         _advise(store.advice(args.name, phrase=args.phrase))
     return 0
 

@@ -135,7 +135,7 @@ def _on_disk(workload: Workload, folder: str) -> tuple[int, int | None]:
         each = repository.size() - empty
         model, memory = person.to_bytes(takes=False), workload.replay_memory()
         for key in (Key(str(number)) for number in range(1, people)):
-            repository.voiceprints.save(key, person.recipe.name, model, b"", 0)
+            repository.voiceprints.save(key, person.recipe.name, model, (), 0)
             repository.replay_memory.replace(key, memory)
     attempt, *takes = (
         _save(sound, os.path.join(folder, f"{number}.wav"))

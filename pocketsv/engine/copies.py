@@ -15,15 +15,16 @@ _CORRELATION = 0.7
 
 
 def first_copy(stored: Sequence[Take], takes: Sequence[Take]) -> Fault | None:
-    phrases = [take.recording.phrase() for take in (*stored, *takes)]
+    phrases = [sketches.opening(take.recording.phrase()) for take in (*stored, *takes)]
     sketched = list(map(sketches.of, phrases))
     for index in range(max(len(stored), 1), len(phrases)):
         likeliest, speed = sketches.likeliest_speed(sketched[index], sketched[:index])
         original = sketched.index(likeliest)
+        slowed = sketches.slowed(phrases[index], speed)
         if any(
-            sketches.likeness(sketches.of(each), [likeliest]) > _LIKENESS
+            sketches.likeness(sketch, [likeliest]) > _LIKENESS
             and _correlation(each, phrases[original]) > _CORRELATION
-            for each in (phrases[index], sketches.slowed(phrases[index], speed))
+            for each, sketch in ((phrases[index], sketched[index]), (slowed, sketches.of(slowed)))
         ):
             number = original - len(stored) + 1
             which = f"take {number}" if number > 0 else "a take that is enrolled already"
@@ -35,7 +36,7 @@ def _correlation(one: Sound, other: Sound) -> float:
     """At the best delay and phase. Sketches also agree where only the noise behind is repeated."""
     size = 2 * sketches.MOST_SECONDS * sketches.RATE
     starts = (sound.between(0, 1000 * sketches.MOST_SECONDS) for sound in (one, other))
-    first, second = (np.diff(sound.resampled(sketches.RATE).samples) for sound in starts)
+    first, second = (np.diff(sound.samples) for sound in starts)
     cost.charge_fft(size, 4)
     analytic = np.fft.ifft(np.fft.rfft(first, size) * np.fft.rfft(second, size).conj(), size)
     return float(2 * np.abs(analytic).max() / (np.linalg.norm(first) * np.linalg.norm(second)))

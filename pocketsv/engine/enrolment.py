@@ -11,6 +11,7 @@ from pocketsv.audio.files import Audio
 from pocketsv.engine import analysis, copies, take_agreement, take_checks, voiceprint
 from pocketsv.engine.voiceprint import Voiceprint
 from pocketsv.errors import AudioError, TakeError, UsageError
+from pocketsv.features.periodicity import periodicity
 from pocketsv.features.speech import Span
 from pocketsv.recipes import registry
 from pocketsv.recipes.base import PasswordRecipe, Recipe, Recording, Take
@@ -49,6 +50,7 @@ class Enrolment:
         self._takes: list[Take] = []
         self._sources: list[str] = []
         self._pauses_ms: list[int] = []
+        self._periodicities: list[float] = []
 
     def __len__(self) -> int:
         return len(self._sources)
@@ -74,11 +76,12 @@ class Enrolment:
             heard = analysis.analyse_take(self.recipe, sound)
         except AudioError as error:
             raise TakeError(len(self), f"cannot be used: {error}") from error
-        phrase = analysis.phrase_in(self.recipe, heard)
-        if problem := take_checks.problem_with(self.recipe, heard, phrase):
-            raise TakeError(len(self), problem, source)
-        assert phrase is not None
+        if (phrase := analysis.phrase_in(self.recipe, heard)) is None:
+            raise TakeError(len(self), take_checks.why_no_phrase(heard), source)
         frame_ms = self.recipe.frame_ms
+        voicing = periodicity(heard.between(phrase, frame_ms))
+        if problem := take_checks.problem_with(self.recipe, heard, phrase, voicing):
+            raise TakeError(len(self), problem, source)
         kept = phrase.widened(_KEPT_MARGIN_MS // frame_ms, len(heard.rows))
         sound = heard.sound.between(kept.start * frame_ms, (kept.stop + 2) * frame_ms)
         inside = phrase.counted_from(kept)
@@ -87,6 +90,7 @@ class Enrolment:
         self._takes.append(Take(recording, heard.rows[kept.slice].copy(), inside))
         self._sources.append(source)
         self._pauses_ms.append(take_checks.longest_pause_ms(self.recipe, heard))
+        self._periodicities.append(voicing)
 
     def odd_take(self) -> TakeError | None:
         """Names a take that would make the voiceprint unsafe or useless, with the rest in view."""
@@ -96,7 +100,7 @@ class Enrolment:
     def _faults(self) -> Iterator[take_checks.Fault | None]:
         """A cause comes before its effects: talk behind also changes the words and the voice."""
         recipe, stored, takes = self.recipe, self._stored, self._takes
-        yield take_checks.unvoiced(recipe, takes)
+        yield take_checks.unvoiced(recipe, takes, self._periodicities)
         yield copies.first_copy(stored, takes)
         if isinstance(recipe, PasswordRecipe) and len(stored) + len(takes) >= limits.LEAST_TAKES:
             yield take_checks.paused(self._pauses_ms)
@@ -110,7 +114,8 @@ class Enrolment:
             yield take_agreement.other_voice(recipe, takes)
 
     def discard(self, index: int) -> None:
-        del self._takes[index], self._sources[index], self._pauses_ms[index]
+        for each in (self._takes, self._sources, self._pauses_ms, self._periodicities):
+            del each[index]
 
     def _finish(self) -> Voiceprint:
         takes = self._stored + self._takes

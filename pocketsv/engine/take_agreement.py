@@ -1,13 +1,12 @@
 """Whether takes hold the same words, all of them and nothing else, in the same voice."""
 
 from collections.abc import Iterator, Sequence
-from statistics import median_high
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from pocketsv import fixed, limits
-from pocketsv.arrays import Flags, Ints
+from pocketsv.arrays import Flags, Ints, median, median_high
 from pocketsv.decision import Reason
 from pocketsv.engine import analysis
 from pocketsv.engine.take_checks import Fault, cut_off, edge_share
@@ -70,7 +69,7 @@ def cut_short(
         ends = analysis.ends_broken_into(take.phrase, len(take.rows), usual, recipe.frame_ms)
         if not ends or _is_shared(recipe, own, witnesses).mean() < 0.5:
             continue
-        lacks = np.median([_lacking(recipe, own, other) for other in witnesses], axis=0)
+        lacks = median([_lacking(recipe, own, other) for other in witnesses])
         end, share = analysis.ENDS[int(lacks.argmax())], lacks.max()
         if end in ends and share >= _least_lacking(take, end, usual, recipe.frame_ms):
             return Fault(index, cut_off(end))
@@ -123,7 +122,7 @@ def _is_shared(recipe: PasswordRecipe[Any], own: _Speech, others: Sequence[_Spee
         (rows, columns), padded = cosines_q14.shape, np.pad(cosines_q14, _RUN_STEPS // 2, "edge")
         runs_q14 = sum(padded[at : at + rows, at : at + columns] for at in range(_RUN_STEPS))
         best_q8.append(np.max(runs_q14, axis=1) // (_RUN_STEPS << 6))
-    return np.asarray(np.median(best_q8, axis=0) >= recipe.shared_likeness_q8)
+    return np.asarray(median(best_q8) >= recipe.shared_likeness_q8)
 
 
 def other_words(

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pocketsv import limits
+from pocketsv.arrays import median
 from pocketsv.engine import analysis
 from pocketsv.features import frames, speech
-from pocketsv.features.periodicity import periodicity
 from pocketsv.features.speech import Span
 from pocketsv.recipes.base import Recipe, Take
 
@@ -31,15 +31,18 @@ class Fault(NamedTuple):
     problem: str
 
 
-def problem_with(recipe: Recipe[Any], heard: analysis.Analysis, phrase: Span | None) -> str | None:
-    if phrase is None:
-        if 0 < 1000 * heard.sound.seconds < _LEAST_PHRASE_MS:
-            return _TOO_SHORT
-        return "is silent, or holds no speech: speak up, or check the microphone"
-    said = heard.between(phrase, recipe.frame_ms)
-    if analysis.clipped_share(said) > _CLIPPED_SHARE:
+def why_no_phrase(heard: analysis.Analysis) -> str:
+    if 0 < 1000 * heard.sound.seconds < _LEAST_PHRASE_MS:
+        return _TOO_SHORT
+    return "is silent, or holds no speech: speak up, or check the microphone"
+
+
+def problem_with(
+    recipe: Recipe[Any], heard: analysis.Analysis, phrase: Span, periodicity: float
+) -> str | None:
+    if analysis.clipped_share(heard.between(phrase, recipe.frame_ms)) > _CLIPPED_SHARE:
         return "is badly clipped: move back, or lower the microphone's gain"
-    if periodicity(said) < _WHISPERED_TAKE:
+    if periodicity < _WHISPERED_TAKE:
         return _WHISPERED
     if not recipe.is_speech([heard.rows[phrase.slice]]):
         return _NOT_SPEECH
@@ -56,10 +59,11 @@ def cut_off(end: str) -> str:
     return f"is cut off at the {end}: record it with a moment of silence either side"
 
 
-def unvoiced(recipe: Recipe[Any], takes: Sequence[Take]) -> Fault | None:
-    each = [periodicity(take.recording.phrase()) for take in takes]
-    if np.median(each) < _WHISPERED_TAKES:
-        return Fault(int(np.argmin(each)), _WHISPERED)
+def unvoiced(
+    recipe: Recipe[Any], takes: Sequence[Take], periodicities: Sequence[float]
+) -> Fault | None:
+    if median(periodicities) < _WHISPERED_TAKES:
+        return Fault(int(np.argmin(periodicities)), _WHISPERED)
     if not recipe.is_speech([take.rows[take.phrase.slice] for take in takes]):
         return Fault(0, _NOT_SPEECH)
     return None
@@ -68,11 +72,11 @@ def unvoiced(recipe: Recipe[Any], takes: Sequence[Take]) -> Fault | None:
 def fragments(recipe: Recipe[Any], takes: Sequence[Take]) -> Fault | None:
     """Takes that are all too short, or all cut alike, so that none stands out from the rest."""
     lengths_ms = [take.phrase.length * recipe.frame_ms for take in takes]
-    if np.median(lengths_ms) < _LEAST_PHRASE_MS:
+    if median(lengths_ms) < _LEAST_PHRASE_MS:
         return Fault(int(np.argmin(lengths_ms)), _TOO_SHORT)
     # A word can begin in full voice, but it dies away before it ends.
     shares = [edge_share(take, "end") for take in takes]
-    if len(takes) >= limits.LEAST_TAKES and np.median(shares) > _FULL_VOICE_SHARE:
+    if len(takes) >= limits.LEAST_TAKES and median(shares) > _FULL_VOICE_SHARE:
         return Fault(int(np.argmax(shares)), cut_off("end"))
     return None
 
@@ -98,7 +102,7 @@ def longest_pause_ms(recipe: Recipe[Any], heard: analysis.Analysis) -> int:
 
 def paused(pauses_ms: Sequence[int]) -> Fault | None:
     """A long pause in most takes belongs to the phrase, and would end it at a microphone."""
-    if np.median(pauses_ms) < _MOST_PAUSE_MS:
+    if median(pauses_ms) < _MOST_PAUSE_MS:
         return None
     index = int(np.argmax(pauses_ms))
     return Fault(

@@ -57,13 +57,14 @@ class Voiceprint:
             "identity": self.recipe.identity(),
             "phrase_seconds": self.phrase_seconds,
         }
-        return _pack("voiceprint", fields, self._arrays, self.recordings if takes else ())
+        return b"".join(_parts("voiceprint", fields, self._arrays, self.recordings * takes))
 
     def __bytes__(self) -> bytes:
         return self.to_bytes()
 
-    def takes_to_bytes(self) -> bytes:
-        return _pack("takes", {}, {}, self.recordings)
+    def takes_in_parts(self) -> list[bytes | memoryview]:
+        """Their bytes, unjoined, since they are megabytes."""
+        return _parts("takes", {}, {}, self.recordings)
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "Voiceprint":
@@ -117,15 +118,15 @@ def retake(recipe: Recipe[Any], recording: Recording) -> Take:
     return Take(recording, heard.rows, analysis.phrase_in(recipe, heard) or first_found)
 
 
-def _pack(
+def _parts(
     kind: str,
     fields: Mapping[str, Any],
     arrays: Mapping[str, Ints],
     recordings: Sequence[Recording],
-) -> bytes:
+) -> list[bytes | memoryview]:
     samples = {f"take.{index}": recording.samples for index, recording in enumerate(recordings)}
     takes = [[recording.rate, *recording.phrase_ms] for recording in recordings]
-    return container.pack(kind, {**fields, "takes": takes}, {**arrays, **samples})
+    return container.in_parts(kind, {**fields, "takes": takes}, {**arrays, **samples})
 
 
 def _take_recordings(fields: Mapping[str, Any], arrays: dict[str, Ints]) -> list[Recording]:

@@ -4,10 +4,11 @@ import numpy as np
 
 from pocketsv import cost
 from pocketsv.arrays import Floats
+from pocketsv.features.draws import Draws
 
 
 def room_response(
-    rng: "np.random.Generator", rate: int, decay_seconds: float, direct_db: float
+    rng: "Draws | np.random.Generator", rate: int, decay_seconds: float, direct_db: float
 ) -> Floats:
     """A direct path, early echoes and a diffuse tail whose treble dies first; unit energy.
 
@@ -26,7 +27,7 @@ def room_response(
     response = np.zeros(length)
     for share, lifetime in zip(np.eye(len(centres_hz)), lifetimes, strict=True):
         band = np.fft.irfft(echo_spectrum * np.interp(hz, centres_hz, share), length)
-        response += band * 10 ** (-3 * seconds / lifetime + rng.normal(0, 0.1))
+        response += band * 10 ** (-3 * seconds / lifetime + 0.1 * rng.standard_normal(1))
     response /= np.linalg.norm(response)
     response[0] += 10 ** (direct_db / 20)
     return np.asarray(response / np.linalg.norm(response), np.float32)
@@ -42,7 +43,9 @@ def reverberate(samples: Floats, response: Floats) -> Floats:
     return np.asarray(np.fft.irfft(product, size)[: len(samples)] * size, np.float32)
 
 
-def coloured_noise(rng: "np.random.Generator", rate: int, length: int, slope: float) -> Floats:
+def coloured_noise(
+    rng: "Draws | np.random.Generator", rate: int, length: int, slope: float
+) -> Floats:
     """Of unit power, under 8 kHz. A `slope` of 0 is white, 0.5 pink and 1 brown."""
     hz = np.fft.rfftfreq(length, 1 / rate)
     shaped = np.fft.rfft(rng.standard_normal(length)) * (hz + 60) ** -slope * (hz <= 8000)

@@ -4,11 +4,11 @@ that phase detail, through a room or at another speed, and no new take does.
 
 import zlib
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 
-from pocketsv import cost
+from pocketsv import cost, limits
 from pocketsv.arrays import Complexes, Floats, Ints
 from pocketsv.audio.sound import Sound
 
@@ -21,6 +21,11 @@ _PATH_SAMPLES = RATE // 1000  # a loudspeaker and a microphone smear the direct 
 _DIGEST_SAMPLES = 1024
 _MOST_SPEED_CHANGE = 0.05
 _RIPPLE_HZ = (400, 3200)
+
+
+def opening(phrase: Sound) -> Sound:
+    """All of a phrase that a sketch can hold, at any speed."""
+    return phrase.between(0, 1000 * MOST_SECONDS + 200).resampled(RATE)
 
 
 def spectrogram(phrase: Sound) -> Complexes:
@@ -85,7 +90,7 @@ def likeliest_speed(new: bytes, known: Sequence[bytes]) -> tuple[bytes, float]:
 
 def slowed(phrase: Sound, speed: float) -> Sound:
     """As it was before being played `speed` times faster."""
-    fine = phrase.between(0, 1000 * MOST_SECONDS + 200).resampled(4 * RATE).samples
+    fine = opening(phrase).resampled(4 * RATE).samples
     times = np.arange(0, len(fine) - 1, 4 / speed)
     return Sound(np.interp(times, np.arange(len(fine)), fine).astype(np.float32), RATE)
 
@@ -102,6 +107,7 @@ def _fft_size(least: float) -> int:
     return min(n << shift for n in (2, 3) for shift in range(10, 16) if n << shift >= least)
 
 
+@lru_cache(maxsize=limits.KEPT_TAKES)  # at enrolment, every take meets every other
 def _ripple(packed: bytes, size: int) -> Complexes:
     """The transform of the spectrum's fine detail, on a logarithmic axis."""
     cost.charge_fft(size // 2, 1)

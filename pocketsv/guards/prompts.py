@@ -2,7 +2,6 @@
 
 import json
 import math
-import secrets
 import zlib
 from collections.abc import Sequence
 
@@ -21,6 +20,8 @@ def issue(
     table: ChallengeTable, key: Key, vocabulary: Sequence[str], attempt: int
 ) -> tuple[tuple[str, ...], str]:
     """The words, and the token that answers them."""
+    import secrets  # only here: it loads OpenSSL, which adds 4 MiB to the process
+
     orders = math.perm(len(vocabulary), limits.PROMPT_WORDS)
     for accepted, room in KEPT.items():
         table.keep_newest(key, accepted, min(room, orders // _SHARE_OF_ORDERS[accepted]))

@@ -65,13 +65,13 @@ def is_copy(trace: Trace, own: Iterable[Remembered], everyones: Iterable[Remembe
     return sketches.likeness(undone, [likeliest]) > _LIKENESS_AT_ANY_SPEED
 
 
-def merged(memory: Sequence[Remembered], takes: Sequence[Trace]) -> list[Remembered]:
+def merged(memory: Sequence[Remembered], takes: Sequence[Remembered]) -> list[Remembered]:
     """A voiceprint's memory, oldest first, once `takes` are its takes.
 
     Takes that are no longer enrolled would still get in, so they are kept as accepted ones.
     """
     entries = [replace(e, origin=ACCEPTED) if e.origin == TAKE else e for e in memory]
-    entries += [take.as_entry(TAKE) for take in takes]
+    entries += takes
     distinct = list({entry.sketch: entry for entry in entries}.values())
     return [
         entry

@@ -105,7 +105,7 @@ class Store(Vocabularies):
                 now = self._voiceprints.whole(
                     repository, self._enrolled(repository, name, phrase, made.free_speech, wake)
                 )
-                if now.takes_to_bytes() != enrolment.earlier.takes_to_bytes():
+                if now.takes_in_parts() != enrolment.earlier.takes_in_parts():
                     raise StoreError(f"{key} was enrolled again meanwhile: add the takes once more")
             elif not replace:
                 _check_free(repository, key)

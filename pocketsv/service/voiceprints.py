@@ -10,7 +10,7 @@ from pocketsv.guards import replay
 from pocketsv.service.selection import Selection
 from pocketsv.storage.database import Database
 from pocketsv.storage.names import Key
-from pocketsv.storage.replay_memory import Remembered
+from pocketsv.storage.replay_memory import TAKE, Remembered
 from pocketsv.storage.repository import Repository
 
 _log = logging.getLogger(__name__)
@@ -77,7 +77,7 @@ def save(
 ) -> None:
     """A key that is there already keeps its replay memory, ahead of any that is `imported`."""
     repository.voiceprints.save(
-        key, made.recipe.name, made.to_bytes(takes=False), made.takes_to_bytes(),
+        key, made.recipe.name, made.to_bytes(takes=False), made.takes_in_parts(),
         len(made.recordings),
     )  # fmt: skip
     _remember_takes(repository, key, made, imported)
@@ -89,6 +89,9 @@ def _remember_takes(
     if made.free_speech:
         return
     memory = repository.replay_memory
-    takes = [replay.trace_of(phrase, phrase) for phrase in made.phrases()]
+    takes = []
+    for phrase in made.phrases():  # one at a time, since a trace holds its audio
+        trace = replay.trace_of(phrase, phrase)
+        takes.append(trace.as_entry(TAKE))
+        memory.add_digests(key.name, trace.digests)
     memory.replace(key, replay.merged([*imported, *memory.of(key)], takes))
-    memory.add_digests(key.name, (digest for take in takes for digest in take.digests))

@@ -1,6 +1,7 @@
 """People, and their voiceprints as bytes."""
 
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from pocketsv.storage.names import Key
@@ -58,11 +59,20 @@ class VoiceprintTable(Table):
         return model
 
     def takes(self, key: Key) -> bytes | None:
-        query = f"SELECT recordings FROM takes WHERE voiceprint = {VOICEPRINT_ID}"
-        takes: bytes | None = self._value(query, *columns_of(key))
-        return takes
+        query = f"SELECT rowid FROM takes WHERE voiceprint = {VOICEPRINT_ID}"
+        if (row := self._value(query, *columns_of(key))) is None:
+            return None
+        with self._connection.blobopen("takes", "recordings", row, readonly=True) as blob:
+            return blob.read()  # a SELECT would make two copies
 
-    def save(self, key: Key, recipe: str, model: bytes, takes: bytes, take_count: int) -> None:
+    def save(
+        self,
+        key: Key,
+        recipe: str,
+        model: bytes,
+        takes: Sequence[bytes | memoryview],
+        take_count: int,
+    ) -> None:
         """A voiceprint that is there already keeps its replay memory."""
         self._run("INSERT OR IGNORE INTO people VALUES (?, NULL)", key.name)
         self._run(
@@ -73,9 +83,10 @@ class VoiceprintTable(Table):
         )  # fmt: skip
         # SQLite would make two copies of a bound value, and takes are megabytes.
         statement = f"REPLACE INTO takes VALUES ({VOICEPRINT_ID}, zeroblob(?))"
-        row = self._run(statement, *columns_of(key), len(takes)).lastrowid or 0
+        row = self._run(statement, *columns_of(key), sum(map(len, takes))).lastrowid or 0
         with self._connection.blobopen("takes", "recordings", row) as blob:
-            blob.write(takes)
+            for part in takes:
+                blob.write(part)
 
     def set_model(self, key: Key, model: bytes) -> None:
         statement = f"UPDATE voiceprints SET model = ? WHERE id = {VOICEPRINT_ID}"

@@ -25,13 +25,13 @@ def recipes(store):
 
 def test_there_and_back_keeps_takes_kinds_and_guards(everything, voice_model):
     store, before = everything, recipes(everything)
-    takes = store.voiceprint("ada").takes_to_bytes()
+    takes = store.voiceprint("ada").takes_in_parts()
     assert store.verify("ada", examples.OWNER)
     store.suspend("bo")
     for number, recipe in enumerate(("large", "pocket")):
         assert len(store.convert(recipe=recipe)) == 4
         assert recipes(store) == dict.fromkeys(before, recipe)
-        assert store.voiceprint("ada").takes_to_bytes() == takes
+        assert store.voiceprint("ada").takes_in_parts() == takes
         assert store.verify("ada", examples.OWNER).reason is Reason.REPLAY
         assert store.verify("ada", afresh(examples.OWNER_AGAIN, number), RATE)
         assert store.verify("bo", examples.IMPOSTOR).reason is Reason.SUSPENDED

@@ -38,7 +38,7 @@ def test_a_voiceprint_is_rebuilt_from_its_takes_when_the_model_changes(
     store, voiceprint, monkeypatch
 ):
     with_takes, without = voiceprint.to_bytes(), voiceprint.to_bytes(takes=False)
-    takes = store.voiceprint("ada").takes_to_bytes()
+    takes = store.voiceprint("ada").takes_in_parts()
     monkeypatch.setattr(model.load(), "identity", "another")
     monkeypatch.setattr(
         "pocketsv.engine.take_checks.problem_with", lambda *_: "would now be refused"
@@ -53,7 +53,7 @@ def test_a_voiceprint_is_rebuilt_from_its_takes_when_the_model_changes(
     assert b"another" not in stored_model()
     assert upgraded.verify("ada", examples.OWNER)
     assert b"another" in stored_model()
-    assert upgraded.voiceprint("ada").takes_to_bytes() == takes
+    assert upgraded.voiceprint("ada").takes_in_parts() == takes
     assert pocketsv.verify(pocketsv.Voiceprint.from_bytes(with_takes), examples.OWNER)
     with pytest.raises(pocketsv.FormatError, match="holds no takes"):
         pocketsv.Voiceprint.from_bytes(without)

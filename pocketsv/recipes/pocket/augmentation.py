@@ -7,6 +7,7 @@ import numpy as np
 from pocketsv.arrays import Floats
 from pocketsv.audio.sound import Sound
 from pocketsv.features import rooms
+from pocketsv.features.draws import Draws
 
 _RATE = 16000  # the encoder hears no more
 # Seconds of decay, the direct path in dB, and the signal-to-noise ratio in dB: one for each take.
@@ -24,7 +25,7 @@ def across_a_room(sound: Sound, take: int) -> Sound:
 @lru_cache(maxsize=2 * len(_ROOMS))
 def _room(rate: int, number: int) -> tuple[Floats, Floats]:
     decay_seconds, direct_db, snr_db = _ROOMS[number]
-    rng = np.random.default_rng(number)
+    rng = Draws(number)
     noise = rooms.coloured_noise(rng, rate, rate, slope=0.2 + 0.15 * number)
     return rooms.room_response(rng, rate, decay_seconds, direct_db), noise * np.float32(
         10 ** (-snr_db / 20)

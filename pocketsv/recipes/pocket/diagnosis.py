@@ -4,12 +4,11 @@
 """
 
 from collections.abc import Sequence
-from statistics import fmean, median
 
 import numpy as np
 
 from pocketsv import fixed
-from pocketsv.arrays import Int16
+from pocketsv.arrays import Int16, median
 from pocketsv.decision import Reason
 from pocketsv.features import frames
 from pocketsv.recipes.base import Match, Take
@@ -37,7 +36,7 @@ _BAND_GAP_DB_Q1, _EMPTY_DB_Q1 = 2 * 15, 2 * -22  # the second, against speech in
 
 def sureness_of_speech(phrases: Sequence[Int16]) -> float:
     logits = (rows[:, front_end.SPEECH] for rows in phrases)
-    return median(frames.percentile(own[own >= min(own.max(), 0)], 80) for own in logits)
+    return float(median([frames.percentile(own[own >= min(own.max(), 0)], 80) for own in logits]))
 
 
 def is_speech(phrases: Sequence[Int16]) -> bool:
@@ -55,7 +54,7 @@ def take_in_another_voice(takes: Sequence[Take]) -> int | None:
     odd = int(with_others.argmin())
     among_rest = (with_others.sum() - 2 * with_others[odd]) / (count - 2)
     stands_apart = among_rest > _AGREEING and with_others[odd] < _APART_SHARE * among_rest
-    least = np.interp(median(take.phrase.length for take in takes), *_ONE_VOICE)
+    least = np.interp(median([take.phrase.length for take in takes]), *_ONE_VOICE)
     return odd if stands_apart or with_others.mean() < least else None
 
 
@@ -70,7 +69,7 @@ def faults_of_added(matches: Sequence[Match]) -> list[tuple[int, Reason]]:
         ratios_q8 = {n: m.terms_q8[name] for n, m in enumerate(matches) if name in m.terms_q8}
         worst = min(ratios_q8, key=ratios_q8.__getitem__, default=None)
         if worst is not None and (
-            fmean(ratios_q8.values()) < mean_q8 or ratios_q8[worst] < least_q8
+            sum(ratios_q8.values()) < mean_q8 * len(ratios_q8) or ratios_q8[worst] < least_q8
         ):
             faults.append((worst, reason))
     return sorted(faults, key=lambda fault: fault_of(matches[fault[0]]) is not fault[1])
