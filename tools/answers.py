@@ -165,7 +165,7 @@ def _sittings(name: str, way: str) -> Iterator[tuple[list[Speaker], Channel, flo
 def _other_prompts(
     own: Vocabulary, said: Sequence[str], spare: str, rng: np.random.Generator
 ) -> Iterator[tuple[str, Sequence[str]]]:
-    at = rng.integers(len(said))
+    at = int(rng.integers(len(said)))
     yield ONE_WORD, [*said[:at], spare, *said[at + 1 :]]
     for pair in corpora.NEAR_MISSES:
         if own.can_ask(list(pair)) and len(pair.intersection(said)) == 1:

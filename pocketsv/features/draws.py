@@ -4,9 +4,9 @@ numpy's generator would add 5 MiB to the process, and may give other numbers in 
 """
 
 import random
+from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from pocketsv.arrays import Floats
 
@@ -20,9 +20,9 @@ class Draws:
     def random(self, size: int) -> Floats:
         return (np.frombuffer(self._source.randbytes(4 * size), "<u4") + 0.5) / 2**32
 
-    def uniform(self, low: ArrayLike, high: ArrayLike) -> Floats:
+    def uniform(self, low: "float | Sequence[float]", high: "float | Sequence[float]") -> Floats:
         shares = self.random(np.size(low)).reshape(np.shape(low))
-        return np.asarray(low + shares * np.subtract(high, low))
+        return np.asarray(np.add(low, shares * np.subtract(high, low)))
 
     def standard_normal(self, size: int) -> Floats:
         """By the Box-Muller transform."""

@@ -80,9 +80,8 @@ class Fitted(NamedTuple):
 
 def weighed(weights: Weights, trials: Features) -> Floats:
     names = [name for name in weights if name != "bias"]
-    return (
-        np.array([weights[name] for name in names]) @ [trials[n] for n in names] + weights["bias"]
-    )
+    sums = np.array([weights[name] for name in names]) @ [trials[name] for name in names]
+    return np.asarray(sums + weights["bias"])
 
 
 def fit(

@@ -15,7 +15,7 @@ from tools.calibration.gathering import Features
 from tools.training.corpus import Corpus
 
 # Seven readers have a second chapter. That is too few to fit weights, so they are round numbers.
-WEIGHTS = {"voice": 8, "cohort_of_owner": -4, "cohort_of_test": -4, "bias": 0}
+WEIGHTS: dict[str, float] = {"voice": 8, "cohort_of_owner": -4, "cohort_of_test": -4, "bias": 0}
 _MARGIN = 0.8  # of each promised share is spent here, since other recordings can be worse
 _BULK, _TAIL = 0.75, 0.99  # the quantiles of strangers' ratios that are the same at every length
 _OWNERS_CALLED_STRANGERS = 0.02
@@ -48,7 +48,7 @@ def fit(
             np.quantile(strangers[-1], 1 - in_doubt),
         )
         rows.append((np.median(kinds[IMPOSTOR]["seconds"]), centre, deviation, stranger))
-    columns_q8 = np.rint(256 * np.transpose(rows)).astype(int).tolist()
+    columns_q8 = np.rint(256 * np.array(rows).T).astype(int).tolist()
     names = ("seconds_q8", "centres_q8", "deviations_q8", "strangers_q8")
     return {
         "voice_q12": {name: round(4096 * weight) for name, weight in weights.items()},

@@ -40,7 +40,8 @@ def groups(root: Path, work: Path) -> list[Group]:
     """
     own = large_trials.for_fitting(root, work)
     owners = [group.trials[TARGET] for group in own if group.kind in ("clean", "moved")]
-    line = np.polyfit(*(np.concatenate([t[n] for t in owners]) for n in ("voice", FEATURE)), 1)
+    small, large = (np.concatenate([t[n] for t in owners]) for n in ("voice", FEATURE))
+    line = np.polyfit(small, large, 1)
     for group in gathering.for_fitting(root, work):
         trials = {
             kind: {**features, FEATURE: np.polyval(line, features["voice"])}

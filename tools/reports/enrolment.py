@@ -149,5 +149,7 @@ def write_grades() -> None:
     table = [["Owners refused, % (of tries)", *map(str.capitalize, strength.GRADES)]]
     for title, by_grade in refused.items():
         cells = (by_grade[grade] for grade in strength.GRADES)
-        table.append([title, *(f"{percent(np.mean(c))} ({len(c)})" if c else "" for c in cells)])
+        table.append(
+            [title, *(f"{percent(sum(c) / len(c))} ({len(c)})" if c else "" for c in cells)]
+        )
     write_table("enrolment.md", "grades", table)

@@ -110,7 +110,7 @@ def write_features() -> None:
         }
         cells = [
             *(
-                np.mean([_refused(fits[g.set], g) for g in groups if g.kind == c])
+                float(np.mean([_refused(fits[g.set], g) for g in groups if g.kind == c]))
                 for c in CONDITIONS
             ),
             max(fits[group.set].passing(group, IMPOSTOR) for group in groups),

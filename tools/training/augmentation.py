@@ -36,9 +36,8 @@ class Augmentation:
         self._weight_so_far = self.weight.cumsum()
 
     def any_clips(self, count: int, rng: np.random.Generator) -> Ints:
-        return self._weight_so_far.searchsorted(
-            rng.random(count) * self._weight_so_far[-1], "right"
-        )
+        places = rng.random(count) * self._weight_so_far[-1]
+        return np.asarray(self._weight_so_far.searchsorted(places, "right"))
 
     def bands(self, copy: Ints, frame: Ints) -> Int16:
         """Each row's `frame`s in its `copy`: (rows, frames, BANDS)."""

@@ -69,7 +69,7 @@ def _talk(augmentation: Augmentation, length: int, rng: np.random.Generator) -> 
     clips = map(augmentation.corpus.clip, augmentation.any_clips(3, rng))
     talk = np.concatenate([clip[LEAD_FRAMES * HOP : -TAIL_FRAMES * HOP] for clip in clips])
     talk = np.resize(np.roll(talk, rng.integers(len(talk))), length)
-    return talk * np.float32(10 ** (-rng.uniform(*_TALK_DOWN_DB) / 20) / _level(talk))
+    return np.asarray(talk * np.float32(10 ** (-rng.uniform(*_TALK_DOWN_DB) / 20) / _level(talk)))
 
 
 def _level(samples: Floats) -> float:

@@ -33,6 +33,12 @@ class PocketModel(NamedTuple):
     voice: voice_check.VoiceModel
 
 
+def searched_for(spoken: Span, frames: int) -> tuple[Span, tuple[bool, bool]]:
+    """Where the phrase may lie, and whether the recording begins, and ends, in speech."""
+    start, stop = spoken.widened(_MARGIN_FRAMES, frames).paired()
+    return Span(start, min(stop, frames)), (spoken.start == 0, spoken.stop == frames)
+
+
 class Pocket(PocketFrames[PocketModel], PasswordRecipe[PocketModel]):
     least_likeness_q8 = 85
     shared_likeness_q8 = 128
@@ -56,8 +62,8 @@ class Pocket(PocketFrames[PocketModel], PasswordRecipe[PocketModel]):
         return PocketModel(phrase_check.Phrase(arrays), voice_check.VoiceModel(arrays))
 
     def match(self, models: Sequence[PocketModel], rows: Int16, spoken: Span) -> list[Match]:
-        searched = spoken.widened(_MARGIN_FRAMES, len(rows)).paired()
-        cut, rows = (spoken.start == 0, spoken.stop == len(rows)), rows[searched.slice]
+        searched, cut = searched_for(spoken, len(rows))
+        rows = rows[searched.slice]
         paths = phrase_check.find([owner.phrase for owner in models], rows, cut)
         return [
             self._weighed(owner, found, rows, searched.start)

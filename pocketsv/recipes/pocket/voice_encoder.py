@@ -44,8 +44,8 @@ class VoiceEncoder:
 
     def embed(self, inputs: Int16) -> Voice:
         """`inputs` hold speech alone."""
-        features = self._features(inputs)[(LAG + 1) // 2 :]
-        output = self._embedding(self._statistics(features, self._shares_q16(features)))
+        features = self.features(inputs)
+        output = self._embedding(self.pooled(features, self.shares_q16(features)))
         return Voice(
             fixed.rescale(output[:, :VOICE_SIZE], VOICE_LENGTH),
             DAMAGE_STEP_Q8 * int(output.item(0, VOICE_SIZE)),
@@ -58,16 +58,15 @@ class VoiceEncoder:
         nearest_q19 = cosines_q19[-_NEAREST:].tolist()
         return int(sum(nearest_q19)) // len(nearest_q19) >> 11
 
-    def _features(self, inputs: Int16) -> Whole:
+    def features(self, inputs: Int16) -> Whole:
         """For each pair of frames."""
         padded = np.zeros((len(inputs) + len(inputs) % 2 + 2 * LAG, inputs.shape[1]), np.float32)
         padded[: len(inputs)] = inputs
         run, block = layers.Run(self._layers), layers.FRAMES_PER_BLOCK
-        return np.concatenate(
-            [run.feed(padded[at : at + block]) for at in range(0, len(padded), block)]
-        )
+        blocks = [run.feed(padded[at : at + block]) for at in range(0, len(padded), block)]
+        return np.concatenate(blocks)[(LAG + 1) // 2 :]
 
-    def _shares_q16(self, features: Whole) -> Ints:
+    def shares_q16(self, features: Whole) -> Ints:
         """Each row's share of the whole, and of each part. A pause draws no attention."""
         attention_q8 = _ATTENTION_Q8.take(self._attention(features)[:, 0].astype(np.intp) + 127)
         so_far_q8 = np.add.accumulate(attention_q8)
@@ -75,7 +74,7 @@ class VoiceEncoder:
         weights = _EMPHASIS.take(place.astype(np.intp), axis=1) * attention_q8
         return fixed.divide(weights << 16, weights.sum(axis=1, keepdims=True))
 
-    def _statistics(self, features: Whole, shares_q16: Ints) -> Whole:
+    def pooled(self, features: Whole, shares_q16: Ints) -> Whole:
         """Each feature's mean and deviation under each row of shares, standardised."""
         mean_q16 = fixed.product(shares_q16, features, 127 << 17).astype(np.int64)
         square_q16 = fixed.product(shares_q16, features * features, 1 << 31).astype(np.int64)
