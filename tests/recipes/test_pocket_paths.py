@@ -4,11 +4,12 @@ import numpy as np
 import pytest
 
 import pocketsv
-from pocketsv import container, shipped
+from pocketsv import container, cost, shipped
+from pocketsv.device import workload
 from pocketsv.engine import analysis, scoring
 from pocketsv.engine.voiceprint import retake
 from pocketsv.features.speech import Span
-from pocketsv.recipes.pocket import model, phrase_model, voice_check
+from pocketsv.recipes.pocket import model, phrase_model, spotting, voice_check
 from pocketsv.recipes.pocket.password import Pocket
 from pocketsv.shipped import examples
 from tests.helpers import RATE, hiss, samples
@@ -76,3 +77,37 @@ def test_a_model_file_of_another_front_end_does_not_load():
 def test_the_score_has_at_most_30_fitted_numbers():
     back_end = Pocket().back_end()
     assert len(back_end.voice.weights_q12) + len(back_end.phrase.weights_q12) <= 30
+
+
+def test_a_hopeless_fit_is_refused_without_being_weighed(voiceprint):
+    backwards = pocketsv.Sound(samples(examples.WRONG_PHRASE)[::-1].copy(), RATE)
+    scored = scoring.score(voiceprint, backwards)
+    assert scored.terms == {"phrase_ratio": scored.score, "hmm": scored.score}
+    assert 256 * scored.score < Pocket.hopeless_fit_q8 < Pocket().back_end().wrong_phrase_q8
+
+
+def test_a_first_look_finds_a_long_phrase_and_spares_most_work_on_other_talk(monkeypatch):
+    def long(path):
+        return workload.stretched(path, 4.5, RATE)
+
+    owner = pocketsv.enroll(map(long, examples.TAKES)).model
+
+    def spot(path):
+        padded = pocketsv.Sound(np.concatenate((hiss(1), long(path).samples, hiss(1))), RATE)
+        heard = analysis.analyse(Pocket(), padded)
+        with cost.counting() as work:
+            return Pocket().spot([owner], heard.rows, heard.spoken), sum(work)
+
+    (found, _), (other, work) = spot(examples.OWNER), spot(examples.WRONG_PHRASE)
+    monkeypatch.setattr(spotting, "_ROUGH_FRAMES", 1000)
+    assert (found, found.likely, other) == (spot(examples.OWNER)[0], True, None)
+    assert 5 * work < spot(examples.WRONG_PHRASE)[1]
+
+
+@pytest.mark.parametrize("pause", [0, 1])
+def test_a_doubtful_fit_counts_only_when_it_is_said_alone(voiceprint, monkeypatch, pause):
+    monkeypatch.setattr(Pocket().back_end(), "surely_said_q8", 100 << 8)
+    talk, quiet = samples(examples.WRONG_PHRASE)[4800:-4800], hiss(2)[: 2 * pause * RATE]
+    sound = np.concatenate((talk, quiet, samples(examples.OWNER)[4800:], hiss(1)))
+    heard = analysis.analyse(Pocket(), pocketsv.Sound(sound, RATE))
+    assert Pocket().spot([voiceprint.model], heard.rows, heard.utterances[-1]).likely == bool(pause)

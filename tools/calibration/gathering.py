@@ -16,6 +16,7 @@ from pocketsv.engine import analysis, voiceprint
 from pocketsv.evaluation.manifest import Row
 from pocketsv.evaluation.trials import IMPOSTOR, TARGET, WRONG_PHRASE
 from pocketsv.features.speech import Span
+from pocketsv.models import decoder
 from pocketsv.recipes.base import Recording
 from pocketsv.recipes.pocket import model
 from pocketsv.recipes.pocket.back_end import BackEnd
@@ -48,6 +49,8 @@ class Group(NamedTuple):
 
 class Unfitted(Pocket):
     """Measures every feature of every trial, whatever the shipped back end would make of it."""
+
+    hopeless_fit_q8 = decoder.UNREACHABLE
 
     def back_end(self) -> BackEnd:
         return BackEnd(_NO_WEIGHTS, _NO_WEIGHTS, [], 0, 0)
@@ -84,20 +87,20 @@ def gather(way: Way, recipe: Pocket) -> list[Group]:
         lambda: defaultdict(list)
     )
     for test in (row for row in way.rows if not row.enrols):
-        met = [
+        trials = [
             pair
-            for pair in _met(test, list(models), way.rivals)
+            for pair in met(test, list(models), way.rivals)
             if pair[1] != TARGET or test.path not in paths
         ]
-        if not met:
+        if not trials:
             continue
         heard = analysis.analyse(recipe, way.load(test))
         if not heard.utterances:
-            for _, kind in met:
+            for _, kind in trials:
                 found[test.condition][kind].append(None)
             continue
-        matches = recipe.match([models[owner] for owner, _ in met], heard.rows, heard.spoken)
-        for (_, kind), match in zip(met, matches, strict=True):
+        matches = recipe.match([models[owner] for owner, _ in trials], heard.rows, heard.spoken)
+        for (_, kind), match in zip(trials, matches, strict=True):
             found[test.condition][kind].append(match.terms_q8)
     return [
         Group(
@@ -132,7 +135,7 @@ def enrolled(recipe: Pocket, sounds: Sequence[Sound]) -> PocketModel:
     return recipe.load(recipe.train([voiceprint.retake(recipe, each) for each in recordings]))
 
 
-def _met(test: Row, owners: list[Row], rivals: int) -> Iterator[tuple[Row, str]]:
+def met(test: Row, owners: list[Row], rivals: int) -> Iterator[tuple[Row, str]]:
     """The voiceprints that a test meets, each with the kind of that trial."""
     rng = np.random.default_rng(zlib.crc32("/".join(test.path.split("/")[-3:]).encode()))
     shuffled = [owners[index] for index in rng.permutation(len(owners))]

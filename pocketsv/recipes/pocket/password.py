@@ -43,6 +43,9 @@ class Pocket(PocketFrames[PocketModel], PasswordRecipe[PocketModel]):
     least_likeness_q8 = 85
     shared_likeness_q8 = 128
     settle_ms = 60
+    # No other feature makes up for so poor a fit, so it stands for the ratio. Most of a household's
+    # phrases then cost only their paths.
+    hopeless_fit_q8 = -5 << 8
 
     def back_end(self) -> BackEnd:
         return model.load().back_ends[self.name]
@@ -72,6 +75,10 @@ class Pocket(PocketFrames[PocketModel], PasswordRecipe[PocketModel]):
 
     def _weighed(self, owner: PocketModel, found: Found, rows: Int16, first: int) -> Match:
         back_end, edges = self.back_end(), [first + edge for edge in found.edges]
+        if (fit_q8 := found.fit_q8) < self.hopeless_fit_q8:
+            return Match(
+                fit_q8, Reason.WRONG_PHRASE, edges, {"phrase_ratio": fit_q8, "hmm": fit_q8}
+            )
         features_q8 = phrase_check.features_q8(owner.phrase, found, rows)
         phrase_q8 = back_end.phrase.of_q8(features_q8)
         if phrase_q8 < back_end.wrong_phrase_q8:

@@ -187,11 +187,17 @@ def _paths_of_cut(
     ]
 
 
+def rough_fits_q8(models: Sequence[PhraseModel], rows: Int16, stride: int) -> list[int]:
+    """About what `find` would give, from one frame in `stride`, for its square less work."""
+    evidence_q8, _ = _evidence_q8(models, terms_from(rows[::-stride][::-1]))
+    paths = decoder.find(evidence_q8, _bounds_of(tuple(models), stride))
+    return [sum(_state_scores_q8(path)) // STATES for path in paths]
+
+
 @lru_cache(maxsize=16)
-def _bounds_of(models: tuple[PhraseModel, ...]) -> decoder.Durations:
-    return decoder.Durations(
-        np.array([m.least for m in models]), np.array([m.most for m in models])
-    )
+def _bounds_of(models: tuple[PhraseModel, ...], stride: int = 1) -> decoder.Durations:
+    least, most = np.array([(m.least, m.most) for m in models]).swapaxes(0, 1)
+    return decoder.Durations(least // stride, -(-most // stride))
 
 
 def evidence_of_q8(model: PhraseModel, terms: Whole) -> Ints:

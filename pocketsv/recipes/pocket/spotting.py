@@ -1,17 +1,20 @@
 """Where `pocket` hears an enrolled phrase in running talk, by the phrase ratio alone."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from pocketsv.arrays import Int16
 from pocketsv.features.speech import Span
-from pocketsv.recipes.pocket import phrase_check
+from pocketsv.recipes.pocket import phrase_check, phrase_model
 from pocketsv.recipes.pocket.back_end import BackEnd
 from pocketsv.recipes.pocket.phrase_check import Phrase
 
 _LEAST_WORD_FRAMES, _MOST_WORD_FRAMES = 12, 40
 _SLACK_Q8 = 256  # what is spotted is analysed afresh, and may then fit a little better
 _PAUSE_FRAMES, _FAINT_FRAMES = 12, 8  # around a phrase said alone; speech that its path may skip
+_ROUGH_FRAMES = 40  # to a phrase, at least, in a first look at the talk
+_ROUGH_FIT_Q8 = -2 << 8  # that look misses by a nat or two, and talk seldom reaches this
 
 
 class Fit(NamedTuple):
@@ -23,7 +26,7 @@ class Fit(NamedTuple):
 
 def best_fit(phrases: Sequence[Phrase], rows: Int16, spoken: Span, back_end: BackEnd) -> Fit | None:
     """One person's phrase may hold another's. Then both fit, and the longer was meant."""
-    fits = _fits(phrases, rows, spoken, back_end)
+    fits = _fits(_worth_a_close_look(phrases, rows), rows, spoken, back_end)
     longer = (fit for fit in fits if fit.likely and _holds(fit.span, fits[0].span))
     return next(longer, fits[0]) if fits else None
 
@@ -41,6 +44,23 @@ def frames_to_go_on(phrases: Sequence[Phrase], fit: Fit, back_end: BackEnd) -> i
     return 2 * max((count for count in left if count > _LEAST_WORD_FRAMES), default=0)
 
 
+def _worth_a_close_look(phrases: Sequence[Phrase], rows: Int16) -> list[Phrase]:
+    """A phrase twice as long costs four times as much to seek, unless frames are skipped."""
+    by_stride = defaultdict(list)
+    for phrase in phrases:
+        by_stride[phrase.hmm.usual_frames // _ROUGH_FRAMES].append(phrase)
+    unlike = {
+        phrase
+        for stride, group in by_stride.items()
+        if stride > 1
+        for phrase, fit_q8 in zip(
+            group, phrase_model.rough_fits_q8([p.hmm for p in group], rows, stride), strict=True
+        )
+        if fit_q8 < _ROUGH_FIT_Q8
+    }
+    return [phrase for phrase in phrases if phrase not in unlike]
+
+
 def _fits(
     phrases: Sequence[Phrase], rows: Int16, spoken: Span | None, back_end: BackEnd
 ) -> list[Fit]:
@@ -49,8 +69,8 @@ def _fits(
     Talk gives endless chances to fit, and an utterance on its own gives one. So that needs only
     not to be a wrong phrase, and most of a stranger's tries count.
     """
-    fits = []
-    for phrase, found in zip(phrases, phrase_check.find(phrases, rows), strict=True):
+    fits, paths = [], phrase_check.find(phrases, rows) if phrases else []
+    for phrase, found in zip(phrases, paths, strict=True):
         alone = spoken is not None and _is_all_of(found.span, spoken, len(rows))
         # Most talk fits the anti-model better, and is not weighed. So may a stranger's one word.
         if found.fit_q8 > 0 or (alone and phrase.hmm.usual_frames <= _MOST_WORD_FRAMES):
