@@ -1,6 +1,7 @@
 """Each stage's integer output, as docs/porting.md names it. As a program, it freezes them."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -25,6 +26,7 @@ from pocketsv.shipped import examples
 FOLDER = Path(__file__).parents[1] / "tests/vectors"
 KIND = "vectors"
 _CUT_FRAMES = slice(18, -24)  # into the speech, at both ends
+_FAINT_DB_Q1 = 50
 _RATE = 16000
 
 
@@ -89,8 +91,9 @@ def differences() -> dict[str, list[str]]:
     found = {}
     for path in sorted(set(FOLDER.glob("*.bin")) - {FOLDER / "voiceprint.bin"}):
         fields, arrays = container.unpack(path.read_bytes(), KIND)
-        own_fields, own_arrays = stages(voiceprint, arrays["bands"])
-        frozen, own = {**fields, **arrays}, {"kind": KIND, **own_fields, **own_arrays}
+        own_fields, own_arrays = stages(voiceprint, arrays["bands"].astype(np.int16))
+        frozen = {**fields, **arrays}
+        own: dict[str, Any] = {"kind": KIND, **own_fields, **own_arrays}
         found[path.stem] = [
             name
             for name in own | frozen
@@ -106,7 +109,14 @@ def main() -> None:
         Path(path).stem: logmel.bands_of(*files.read(path))
         for path in (examples.OWNER, examples.IMPOSTOR, examples.WRONG_PHRASE)
     }
-    for name, bands in {**attempts, "cut": attempts["owner"][_CUT_FRAMES]}.items():
+    owner = attempts["owner"]
+    faint, pause = owner[25:35] - _FAINT_DB_Q1, np.tile(owner[:10], (9, 1))
+    attempts |= {
+        "cut": owner[_CUT_FRAMES],
+        "hurried": owner[::3],
+        "late": np.concatenate((owner[:10], faint, pause, owner)),
+    }
+    for name, bands in attempts.items():
         (FOLDER / f"{name}.bin").write_bytes(container.pack(KIND, *stages(voiceprint, bands)))
 
 

@@ -18,7 +18,7 @@ class Draws:
         self._source = random.Random(seed)
 
     def random(self, size: int) -> Floats:
-        return (np.frombuffer(self._source.randbytes(4 * size), "<u4") + 0.5) / 2**32
+        return np.asarray((np.frombuffer(self._source.randbytes(4 * size), "<u4") + 0.5) / 2**32)
 
     def uniform(self, low: "float | Sequence[float]", high: "float | Sequence[float]") -> Floats:
         shares = self.random(np.size(low)).reshape(np.shape(low))

@@ -10,7 +10,7 @@ from pocketsv.recipes.pocket import layers
 from pocketsv.shipped import examples
 from tools import vectors
 
-NONE_DIFFER = {"cut": [], "impostor": [], "owner": [], "wrong-phrase": []}
+NONE_DIFFER = {n: [] for n in ("cut", "hurried", "impostor", "late", "owner", "wrong-phrase")}
 
 
 def frozen(name):
@@ -38,6 +38,13 @@ def test_the_vectors_reach_the_voice_network_the_cut_ends_and_the_early_refusal(
     assert "voice_ratio" not in frozen("wrong-phrase")[0]
     cut = frozen("cut")[1]
     assert cut["spoken"].tolist() == [0, len(cut["bands"])]
+
+
+def test_they_reach_a_skipped_state_and_a_faint_sound_that_is_left_out():
+    assert 0 in np.diff(frozen("hurried")[1]["edges"])
+    late = frozen("late")[1]
+    assert late["speech"][10:20].max() > 28
+    assert late["spoken"][0] > 100
 
 
 def test_a_change_of_arithmetic_shows_at_its_own_stage(monkeypatch):
