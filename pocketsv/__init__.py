@@ -39,7 +39,7 @@ if TYPE_CHECKING:
     from pocketsv.service.store import Store
     from pocketsv.storage.history import Attempt
 
-__version__ = "0.4.0"
+__version__ = "0.5.0"
 __all__ = [
     "Advice", "Attempt", "AudioError", "BudgetError", "Candidate", "Challenge",
     "ConfusablePhraseError", "Decision", "Enrolment", "Entry", "Error", "Event", "FormatError",

@@ -13,7 +13,7 @@ from tools.training import held_out
 from tools.training.corpus import RATE, Corpus
 
 _WINDOW_SECONDS = 4
-_AN_HOUR = 0.15  # of talk, for each voiceprint; five in two hours lock the door
+_AN_HOUR = 0.05  # of talk, for each voiceprint; five in two hours lock the door
 _EVERY = 5  # of the sets' voiceprints
 
 

@@ -16,7 +16,7 @@ AS_RECORDED = "as recorded"
 NOISE = "noise"
 KITCHEN = "phone_kitchen_hfrp"  # its two peaks look like formants
 _COLOURED_ROOMS = ((4, 4.5), (7, 6), (3, 4.5))  # seeds, and depths in dB
-_ONE_MICROPHONE = ("english", "digits")  # where strangers do best
+ONE_MICROPHONE = ("english", "digits")  # where strangers do best
 _ROOM_SNRS_DB = (np.inf, 30)
 
 
@@ -33,30 +33,30 @@ def for_fitting(name: str, root: Path = corpora.ROOT) -> Iterator[Way]:
     rows = corpora.passwords(name, root)
     clean = conditions.clean(rows)
     yield as_recorded(name, root)
-    some = _some(clean, 1, 2)
-    yield Way(name, "three takes", "", conditions.three_takes(some), corpora.load)
-    yield Way(name, "ten takes", "", _ten_takes(_some(clean, 0, 3)), corpora.load)
-    yield Way(name, "phone band", "", _some(clean, 0, 2), conditions.phone_band())
+    part = some(clean, 1, 2)
+    yield Way(name, "three takes", "", conditions.three_takes(part), corpora.load)
+    yield Way(name, "ten takes", "", _ten_takes(some(clean, 0, 3)), corpora.load)
+    yield Way(name, "phone band", "", some(clean, 0, 2), conditions.phone_band())
     yield from _with_takes_added(name, root)
     yield from _joined(name, rows, root)
     yield from in_rooms(name, corpora.rooms(False, root), root)
-    for turn, room in enumerate(_COLOURED_ROOMS if name in _ONE_MICROPHONE else ()):
+    for turn, room in enumerate(_COLOURED_ROOMS if name in ONE_MICROPHONE else ()):
         load = conditions.coloured_room(*room)
-        yield Way(name, "simulated room", str(room[0]), _some(clean, turn, 3, False), load)
+        yield Way(name, "simulated room", str(room[0]), some(clean, turn, 3, False), load)
 
 
 def for_judging(name: str, root: Path = corpora.ROOT) -> Iterator[Way]:
     """Those that no fit or choice has seen."""
     for way in in_rooms(name, corpora.rooms(True, root), root):
         yield way._replace(kind="reserved room")
-    some = _some(conditions.clean(corpora.passwords(name, root)), 1, 3, False)
+    part = some(conditions.clean(corpora.passwords(name, root)), 1, 3, False)
     for rate in (8000, 48000):
-        yield Way(name, "phone band, other rates", str(rate), some, conditions.phone_band(rate))
+        yield Way(name, "phone band, other rates", str(rate), part, conditions.phone_band(rate))
 
 
 def _with_takes_added(name: str, root: Path) -> tuple[Way, Way]:
     """Before and after the first three tests are added from the door's room, with its noise."""
-    rows = _some(conditions.clean(corpora.passwords(name, root)), 0, 2, False)
+    rows = some(conditions.clean(corpora.passwords(name, root)), 0, 2, False)
     doors = [conditions.measured_room(path, 15) for path in corpora.rooms(False, root)]
     tests = [row for row in rows if not row.enrols]
     added = [r._replace(enrols=True, condition="door") for r in tests if corpora.take_number(r) < 4]
@@ -85,9 +85,9 @@ def in_rooms(name: str, paths: Sequence[Path], root: Path = corpora.ROOT) -> Ite
             path, np.inf if path.stem == KITCHEN else _ROOM_SNRS_DB[turn // 2 % 2]
         )
         if path.stem == KITCHEN:
-            yield Way(name, "one channel", path.stem, _some(clean, 0, 1, False), load)
-        elif (turn + corpora.FOUR_SETS.index(name)) % (2 if name in _ONE_MICROPHONE else 7) == 0:
-            yield Way(name, "one channel", path.stem, _some(clean, turn // 2, 3, False), load)
+            yield Way(name, "one channel", path.stem, some(clean, 0, 1, False), load)
+        elif (turn + corpora.FOUR_SETS.index(name)) % (2 if name in ONE_MICROPHONE else 7) == 0:
+            yield Way(name, "one channel", path.stem, some(clean, turn // 2, 3, False), load)
 
 
 def as_recorded(name: str, root: Path = corpora.ROOT) -> Way:
@@ -129,7 +129,7 @@ def _joined(name: str, rows: list[Row], root: Path) -> Iterator[Way]:
                 yield Way(name, "one channel", f"{path.stem}, joined", right, heard)
 
 
-def _some(rows: list[Row], turn: int, parts: int, wrong_phrases: bool = True) -> list[Row]:
+def some(rows: list[Row], turn: int, parts: int, wrong_phrases: bool = True) -> list[Row]:
     """One of `parts` shares of the set's phrases; of a set with one phrase, of its speakers."""
     phrases = sorted({row.phrase for row in rows if row.enrols})
     if len(phrases) > 1:
