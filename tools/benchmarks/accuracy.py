@@ -1,74 +1,140 @@
-"""Every system's equal error rates, on the same trials."""
+"""Every system's error rates on the same trials, and whom it refuses under the promise."""
 
-import time
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
 
-import pocketsv
-from pocketsv.evaluation.report import by_condition
-from pocketsv.evaluation.trials import Trial
+from pocketsv import limits
+from pocketsv.arrays import Floats
+from pocketsv.evaluation.manifest import Row
+from pocketsv.evaluation.rates import Tradeoff
+from pocketsv.evaluation.trials import IMPOSTOR, TARGET, WRONG_PHRASE
 from pocketsv.recipes import registry
+from pocketsv.recipes.calibration import FALSE_ACCEPTS
 from pocketsv.service import admission
-from tools import conditions, corpora
+from tools import conditions, corpora, stand_in_model
 from tools.benchmarks.peers import Peer
-from tools.reports.pages import percent
+from tools.calibration import back_end, gathering, large_trials, ways
+from tools.calibration.gathering import Group
+from tools.calibration.ways import AS_RECORDED, KITCHEN, Way
+from tools.reports import large
+from tools.reports.pages import percent, write_table
 
-_MARGIN_MS = 200
+_TESTS = 2  # of each owner, in each condition: the peers are slow
+_CONDITIONS = ("clean", "moved")
+_STRANGERS = {IMPOSTOR: limits.DEFAULT_FALSE_ACCEPT}
+_WHOLE_PROMISE = {**_STRANGERS, WRONG_PHRASE: back_end.WRONG_WORDS[WRONG_PHRASE]}
+_HEADS = ("Clean / moved, %", "Model", "Impostor EER", "Wrong-phrase EER")
+_PROMISE_HEADS = ("Owners refused, with strangers under 2%", "And wrong phrases under 1%")
 
 
-def compare(peers: Sequence[Peer]) -> tuple[list[list[str]], float]:
-    """A table, and the longest that `evaluate` took on a set."""
-    trials: dict[str, list[list[Trial]]] = {
-        name: [] for name in ("pocketsv", *(p.name for p in peers))
-    }
-    longest = 0.0
-    for name in corpora.SETS:
-        started = time.perf_counter()
-        own = pocketsv.evaluate(corpora.ROOT / "passwords" / name / "manifest.csv").run.trials
-        longest = max(longest, time.perf_counter() - started)
-        trials["pocketsv"].append(own)
-        for peer in peers:
-            trials[peer.name].append(_rescored_by(peer, name, own))
-    sizes = [
-        admission.model_bytes(registry.choose("pocket")),
-        *(Path(p.model).stat().st_size for p in peers),
-    ]
+def write(peers: Sequence[Peer]) -> None:
+    as_recorded = [_as_recorded(name) for name in corpora.FOUR_SETS]
+    own_bytes = admission.model_bytes(registry.choose("pocket"))
+    large_bytes = own_bytes + stand_in_model.PATH.stat().st_size
     table = [
-        [
-            "Equal error rate, %",
-            "Model",
-            "Impostor",
-            "Impostor, moved",
-            "Wrong phrase",
-            "Wrong phrase, moved",
-        ]
+        [*_HEADS, *_PROMISE_HEADS],
+        _own_row("pocket", own_bytes, gathering.kept(as_recorded)),
+        _own_row("large", large_bytes, list(large_trials.gathered(as_recorded))),
+        *(_peer_row(peer, [*as_recorded, *_one_channel()]) for peer in peers),
     ]
-    for (name, sets), size in zip(trials.items(), sizes, strict=True):
-        measured = [by_condition(each, resamples=0) for each in sets]
-        means = [
-            float(np.mean([each[condition].figures[key].value for each in measured]))
-            for key in ("impostor_eer", "wrong_phrase_eer")
-            for condition in ("clean", "moved")
-        ]
-        table.append([name, f"{size / 1e6:.2g} MB", *map(percent, means)])
-    return table, longest
+    write_table("../README.md", "peers", table)
 
 
-def _rescored_by(peer: Peer, name: str, trials: list[Trial]) -> list[Trial]:
-    """The peers have no end-pointer fit for this, so they are lent pocketsv's."""
-    analysed = {}
-    takes: dict[tuple[str, str], list[object]] = {}
-    for row in corpora.passwords(name):
-        sound = corpora.load(row)
-        start, stop = conditions.phrase_ms(sound)
-        analysed[row] = peer.analyse(
-            (sound.between(start - _MARGIN_MS, stop + _MARGIN_MS) if stop else sound).samples
+def _as_recorded(name: str) -> Way:
+    rows = _fewer_tests(corpora.passwords(name))
+    return Way(name, AS_RECORDED, "beside the peers", rows, corpora.load)
+
+
+def _one_channel() -> Iterator[Way]:
+    """A few of the ways in which pocketsv keeps its promise. Fewer can only flatter a peer."""
+    kitchen = conditions.measured_room(corpora.ROOT / f"rooms/{KITCHEN}.flac")
+    for name in ways.ONE_MICROPHONE:
+        rows = _fewer_tests(ways.some(conditions.clean(corpora.passwords(name)), 0, 2, False))
+        yield Way(name, "one channel", "", rows, kitchen)
+        yield Way(name, "phone band", "", rows, conditions.phone_band())
+
+
+def _fewer_tests(rows: list[Row]) -> list[Row]:
+    return [row for row in rows if row.enrols or corpora.take_number(row) <= _TESTS]
+
+
+def _own_row(recipe: str, size: int, groups: Sequence[Group]) -> list[str]:
+    """By the weights and the threshold of the other three sets."""
+    fits = {name: large.without_set(name)[recipe] for name in corpora.FOUR_SETS}
+    default = FALSE_ACCEPTS.index(limits.DEFAULT_FALSE_ACCEPT)
+
+    def margins(group: Group, kind: str) -> Floats:
+        fitted = fits[group.set]
+        scores = fitted.scores(group.trials[kind]) - fitted.thresholds_q8[default] / 256
+        return np.append(scores, [-np.inf] * group.unheard[kind])
+
+    return _row(f"pocketsv, `{recipe}`", size, groups, margins, (0, 0))
+
+
+def _peer_row(peer: Peer, heard: Sequence[Way]) -> list[str]:
+    """By the most lenient threshold that keeps the promise on these very trials."""
+    groups = [group for way in heard for group in _scored_by(peer, way)]
+
+    def scores(group: Group, kind: str) -> Floats:
+        return group.trials[kind]["score"]
+
+    thresholds = [
+        max(
+            float(np.quantile(scores(group, kind), 1 - share))
+            for group in groups
+            for kind, share in promise.items()
+            if kind in group.trials and (kind == IMPOSTOR or group.kind in _CONDITIONS)
         )
-        if row.enrols:
-            takes.setdefault((row.speaker, row.phrase), []).append(analysed[row])
+        for promise in (_STRANGERS, _WHOLE_PROMISE)
+    ]
+    return _row(peer.name, Path(peer.model).stat().st_size, groups, scores, thresholds)
+
+
+def _row(
+    name: str,
+    size: int,
+    groups: Sequence[Group],
+    scores: Callable[[Group, str], Floats],
+    thresholds: Sequence[float],
+) -> list[str]:
+    def figures(group: Group) -> list[float]:
+        own = scores(group, TARGET)
+        errors = [Tradeoff(own, scores(group, kind)).equal_error() for kind in _WHOLE_PROMISE]
+        return [*errors, *(float(np.mean(own < threshold)) for threshold in thresholds)]
+
+    means = [np.mean([figures(g) for g in groups if g.kind == c], axis=0) for c in _CONDITIONS]
+    cells = [
+        " / ".join(percent(each, digits) for each in pair)
+        for pair, digits in zip(np.transpose(means), (1, 1, 0, 0), strict=True)
+    ]
+    return [name, f"{size / 1e6:.2g} MB", *cells]
+
+
+def _scored_by(peer: Peer, way: Way) -> list[Group]:
+    """The peers have no end-pointer fit for this, so they are lent pocketsv's."""
+
+    def analysed(row: Row) -> object:
+        start, stop = conditions.phrase_ms(sound := way.load(row))
+        if stop:
+            sound = sound.between(start - peer.margin_ms, stop + peer.margin_ms)
+        return peer.analyse(np.pad(sound.samples, peer.padding_ms * sound.rate // 1000))
+
+    owners = {takes[0]: list(map(analysed, takes)) for takes in gathering.takes_of(way.rows)}
+    found: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
+    for test in (row for row in way.rows if not row.enrols):
+        heard = analysed(test)
+        for owner, kind in gathering.met(test, list(owners), way.rivals):
+            found[test.condition][kind].append(peer.compare(owners[owner], heard))
     return [
-        t._replace(score=peer.compare(takes[t.owner.speaker, t.owner.phrase], analysed[t.test]))
-        for t in trials
+        Group(
+            way.set,
+            condition if way.kind == AS_RECORDED else way.kind,
+            way.detail,
+            {kind: {"score": np.array(scores)} for kind, scores in kinds.items()},
+            {},
+        )
+        for condition, kinds in found.items()
     ]

@@ -22,6 +22,9 @@ class Peer(NamedTuple):
     model: Path
     analyse: Callable[[Floats], Any]
     compare: Callable[[Sequence[Any], Any], float]  # the takes' analyses with a test's
+    # Where it does best: this much of the recording either side of the speech, then of zeros.
+    margin_ms: int = 200
+    padding_ms: int = 0
 
 
 def load_all() -> list[Peer]:
@@ -63,6 +66,8 @@ def local_wake() -> Peer:
         folder_of("lwake") / "models/speech-embedding.onnx",
         wake_features,
         lambda takes, test: -min(wake.dtw_cosine_normalized_distance(take, test) for take in takes),
+        margin_ms=0,
+        padding_ms=300,
     )
 
 

@@ -1,8 +1,11 @@
 """Every command and library call at its usual size and at ten times it, at 16 and 48 kHz."""
 
 import shutil
+import sqlite3
 from collections.abc import Iterator
+from contextlib import closing
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -12,18 +15,25 @@ import pocketsv
 from pocketsv.device.budget import peak_bytes
 from pocketsv.device.workload import wavering
 from pocketsv.profiles import amount
-from tools import corpora
+from tools import answers, corpora, serving
 from tools.benchmarks.speed import COMMAND, sentences
 from tools.benchmarks.timing import Job, command, interleaved, milliseconds
 from tools.training.corpus import RATE
+
+_FORMAT_1 = Path(__file__).parents[2] / "tests/data/format-1/lived-in/store"
+_FORMAT_1_COLUMNS = {
+    "voiceprints": "recipe, free_speech, takes, enrolled, model",
+    "takes": "recordings",
+    "sketches": "kind, sketch, checksum",
+    "digests": "digest",
+}
 
 
 def table(folder: Path) -> list[list[str]]:
     rows: dict[str, list[str]] = {}
     for rate in (16000, 48000):
-        for (name, usual), (_, large) in zip(
-            _jobs(folder, rate, 1), _jobs(folder, rate, 10), strict=True
-        ):
+        small, big = (_jobs(folder, rate, scale) for scale in (1, 10))
+        for (name, usual), (_, large) in zip(small, big, strict=True):
             time = interleaved({"usual": usual, "large": large}, rounds=3)
             cells = rows.setdefault(name, [])
             cells.append(f"{milliseconds(time['usual'])}, x{time['large'] / time['usual']:.1f}")
@@ -87,6 +97,10 @@ def _jobs(parent: Path, rate: int, scale: int) -> Iterator[tuple[str, Job]]:
         lambda: pocketsv.Listener(store, rate).feed(talk[0].samples),
     )
 
+    yield from _upgrades(folder, takes, scale)
+    yield from _challenge(folder, rate, scale)
+    yield from _served(folder, takes, talk, scale)
+
     files = [folder / f"{number}.wav" for number in range(6)]
     for path, sound in zip(files, [*takes, long_test], strict=True):
         soundfile.write(path, *sound)
@@ -115,3 +129,58 @@ def _jobs(parent: Path, rate: int, scale: int) -> Iterator[tuple[str, Job]]:
             f"`pocketsv {name}",
             command(COMMAND, *words, f"--store={store.path}", statuses=(0, 1)),
         )
+
+
+def _restoring(store: pocketsv.Store, job: Job) -> Job:
+    """Each run meets the store as it is now."""
+    file = Path(store.database.file)
+    before = file.read_bytes()
+    return lambda: (file.write_bytes(before), job())
+
+
+def _upgrades(folder: Path, takes: list[pocketsv.Sound], scale: int) -> Iterator[tuple[str, Job]]:
+    store = pocketsv.Store(folder / "convert", volatile=True)
+    for number in range(scale):
+        store.enroll(str(number), takes, recipe="siohan")
+    convert = _restoring(store, partial(store.convert, recipe="pocket"))
+    yield "`Store.convert` to pocket: 1 voiceprint", convert
+
+    old = pocketsv.Store(shutil.copytree(_FORMAT_1, folder / "format-1"), volatile=True)
+    with closing(sqlite3.connect(old.database.file)) as connection, connection:
+        for number, (table, columns) in product(range(1, scale), _FORMAT_1_COLUMNS.items()):
+            connection.execute(
+                f"INSERT INTO {table} (name, {columns}) SELECT name || ?, {columns} FROM {table}"
+                " WHERE name IN ('ada', 'bo', 'cy')",
+                (str(number),),
+            )
+    yield "The migration from format 1: 3 people", _restoring(old, old.unlock)
+
+
+def _challenge(folder: Path, rate: int, scale: int) -> Iterator[tuple[str, Job]]:
+    speaker, store = answers.speakers("digits")[0], pocketsv.Store(folder / "words", volatile=True)
+    takes = {w: [corpora.load(r).resampled(rate) for r in speaker.takes(w)] for w in speaker.words}
+    store.enroll_words("a", takes)
+    rng = np.random.default_rng(0)
+
+    def answer() -> None:
+        challenge = store.challenge("a")
+        said = speaker.saying(challenge.words, rng).resampled(rate)
+        store.answer(challenge, np.tile(said.samples, scale), rate)
+
+    yield "A challenge and its answer: 4 words", _restoring(store, answer)
+
+
+def _served(
+    folder: Path, takes: list[pocketsv.Sound], talk: list[pocketsv.Sound], scale: int
+) -> Iterator[tuple[str, Job]]:
+    store = pocketsv.Store(folder / "served", volatile=True)
+    store.enroll("a", takes)
+    store.enroll("b", talk, free_speech=True)
+    samples = talk[0].resampled(RATE).samples
+    with (
+        serving.StandInAsr() as asr,
+        serving.Serving("--store", store.path, "--asr", asr.uri) as server,
+    ):
+        heard, said = (np.resize(samples, seconds * scale * RATE) for seconds in (10, 2))
+        yield "`pocketsv serve`, waking: 10 s of talk", partial(serving.detect, server.uri, heard)
+        yield "`pocketsv serve`, the proxy: 2 s", partial(serving.transcribe, server.uri, said)

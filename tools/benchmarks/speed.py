@@ -10,16 +10,18 @@ import numpy as np
 import soundfile
 
 import pocketsv
+from pocketsv import limits
 from pocketsv.arrays import Floats
 from pocketsv.audio.sound import Sound
-from pocketsv.engine.household import identify, members_of
+from pocketsv.engine.household import Member, identify, members_of
 from tools import conditions, corpora
 from tools.benchmarks import peers
-from tools.benchmarks.timing import Job, command, interleaved, milliseconds
+from tools.benchmarks.ratios import Ratio
+from tools.benchmarks.timing import Job, command, interleaved
+from tools.reports import phrases
 from tools.training.corpus import RATE
 
 COMMAND = Path(sys.executable).with_name("pocketsv")
-Row = tuple[str, str, str, str]  # job, time, ratio, target
 
 
 def sentences(speaker: int) -> list[Floats]:
@@ -37,10 +39,16 @@ def sentences(speaker: int) -> list[Floats]:
     return cut
 
 
-def warm(others: Sequence[peers.Peer]) -> Iterator[Row]:
+def warm(others: Sequence[peers.Peer]) -> Iterator[Ratio]:
     takes, tests = np.split(np.array(sentences(2)), 2)
     voiceprint = pocketsv.enroll(takes, RATE)
-    household = {str(n): pocketsv.enroll(sentences(n)[:5], RATE) for n in range(2, 22, 2)}
+    households = {
+        "all different": {"owner": voiceprint, **_other_phrases(9)},
+        "of one phrase": {str(n): pocketsv.enroll(sentences(n)[:5], RATE) for n in range(2, 22, 2)},
+    }
+
+    def identify_among(members: Sequence[Member], audio: Floats) -> None:
+        identify(members, Sound(audio, RATE), limits.DEFAULT_FALSE_ACCEPT)
 
     def on_tests(job: Callable[[Floats], object]) -> Job:
         audio = cycle(tests)
@@ -51,41 +59,35 @@ def warm(others: Sequence[peers.Peer]) -> Iterator[Row]:
 
     jobs = {p.name: on_tests(partial(peer_verify, p, list(map(p.analyse, takes)))) for p in others}
     jobs["verify"] = on_tests(lambda audio: pocketsv.verify(voiceprint, audio, RATE))
-    members = members_of(household)
-    jobs["identify"] = on_tests(lambda audio: identify(members, Sound(audio, RATE), 0.02))
+    for kind, people in households.items():
+        jobs[kind] = on_tests(partial(identify_among, members_of(people)))
     jobs["enroll"] = lambda: pocketsv.enroll(takes, RATE)
     jobs["CAM++ five"] = lambda: list(map(others[0].analyse, takes))
     time = interleaved(jobs, rounds=15, burst=5, warm_up=5)
-    yield "`pocketsv.verify`, warm, 2 s", milliseconds(time["verify"]), "", ""
-    for peer, target in zip(others, ("20", "", "3"), strict=True):
-        yield (
-            f"The same by {peer.name}",
-            milliseconds(time[peer.name]),
-            f"{time[peer.name] / time['verify']:.1f} times slower",
-            target,
-        )
+    for peer, target in zip(others, ("25", "", "3"), strict=True):
+        job, ratio = f"Warm `verify` of 2 s, against {peer.name}", time[peer.name] / time["verify"]
+        yield Ratio(job, time["verify"], ratio, "times faster", target)
     once = interleaved({name: jobs[name] for name in ("CAM++", "verify")}, rounds=50)
-    yield (
-        "One `verify`, just after CAM++ has filled the caches",
-        milliseconds(once["verify"]),
-        f"{once['CAM++'] / once['verify']:.1f} times faster than CAM++",
-        "",
-    )
-    yield (
-        "`enroll`, five 2 s takes",
-        milliseconds(time["enroll"]),
-        f"{time['CAM++ five'] / time['enroll']:.1f} times faster than CAM++",
-        "3",
-    )
-    yield (
-        "Identification, 10 voiceprints of one phrase",
-        milliseconds(time["identify"]),
-        f"{time['identify'] / time['verify']:.2f} verifications",
-        "at most 2",
-    )
+    job = "The same, against CAM++, which has just filled the caches"
+    yield Ratio(job, once["verify"], once["CAM++"] / once["verify"], "times faster", "15")
+    job = "`enroll`, five 2 s takes, against CAM++"
+    yield Ratio(job, time["enroll"], time["CAM++ five"] / time["enroll"], "times faster", "3")
+    for kind, target in zip(households, ("1.5", ""), strict=True):
+        job = f"`identify` among 10 voiceprints, {kind}"
+        yield Ratio(job, time[kind], time[kind] / time["verify"], "verifications", target, True)
 
 
-def cold(campplus: peers.Peer, folder: Path) -> Iterator[Row]:
+def _other_phrases(count: int) -> dict[str, pocketsv.Voiceprint]:
+    rows = [r for name in ("arabic", "mandarin") for r in conditions.clean(corpora.passwords(name))]
+    chosen = list(dict.fromkeys(row.phrase for row in rows))[:count]
+    return {
+        phrase: made
+        for phrase in chosen
+        for made in phrases.enrol_some([r for r in rows if r.phrase == phrase], 1).values()
+    }
+
+
+def cold(campplus: peers.Peer, folder: Path) -> Iterator[Ratio]:
     """Each attempt is accepted, so every guard runs, and the store is put back before each."""
     *takes, test = sentences(2)[:6]
     store = pocketsv.Store(folder / "cold", volatile=True)
@@ -110,28 +112,14 @@ def cold(campplus: peers.Peer, folder: Path) -> Iterator[Row]:
         },
         rounds=20,
     )
-    label = "`pocketsv verify NAME FILE`, cold, guards on"
-    yield (
-        label,
-        milliseconds(time["verify"]),
-        f"{time['verify'] / time['floor']:.2f} times `import numpy, soundfile`",
-        "at most 1.4",
-    )
-    yield (
-        "The same by CAM++",
-        milliseconds(time["CAM++"]),
-        f"{time['CAM++'] / time['verify']:.1f} times slower",
-        "3",
-    )
-    yield (
-        "`pocketsv list`",
-        milliseconds(time["list"]),
-        f"{time['list'] / time['floor']:.2f} times that import",
-        "no numpy",
-    )
+    job, unit = "`pocketsv verify NAME FILE`, guards on", "times `import numpy, soundfile`"
+    own = time["verify"]
+    yield Ratio(job, own, own / time["floor"], unit, "1.4", True)
+    yield Ratio("That command, against CAM++'s", own, time["CAM++"] / own, "times faster", "3")
+    yield Ratio("`pocketsv list`", time["list"], time["list"] / time["floor"], unit, "", True)
 
 
-def listening(folder: Path) -> Iterator[Row]:
+def listening(folder: Path) -> Iterator[Ratio]:
     talk = np.concatenate(
         [
             soundfile.read(p, dtype="float32")[0]
@@ -150,16 +138,7 @@ def listening(folder: Path) -> Iterator[Row]:
         store.enroll(str(people), sentences(2 * people)[:5], RATE)
         if people in (1, 4):
             seconds = interleaved({"": partial(listen, talk)}, 5)[""] * RATE / len(talk)
-            yield (
-                f"`listen`, a second of speech, {people} enrolled",
-                milliseconds(seconds),
-                f"{1 / seconds:.0f} times real time",
-                "200",
-            )
+            job = f"`listen`, a second of speech, {people} enrolled"
+            yield Ratio(job, seconds, 1 / seconds, "times real time", "200")
     seconds = interleaved({"": partial(listen, quiet)}, 3)[""] * RATE / len(quiet)
-    yield (
-        "`listen`, a second of quiet",
-        milliseconds(seconds),
-        f"{1 / seconds:.0f} times real time",
-        "1,000",
-    )
+    yield Ratio("`listen`, a second of quiet", seconds, 1 / seconds, "times real time", "1,000")

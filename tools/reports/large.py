@@ -30,7 +30,7 @@ def _groups() -> list[Group]:
 
 
 @cache
-def _without_set(name: str) -> dict[str, Fitted]:
+def without_set(name: str) -> dict[str, Fitted]:
     pocket = back_end.fit([group for group in gathering.for_fitting() if group.set != name])
     return {"pocket": pocket, "large": large.fit([g for g in _groups() if g.set != name], pocket)}
 
@@ -48,10 +48,10 @@ def _write_passwords() -> None:
         return [name, *(percent(float(np.mean([*map(figure, each)]))) for each in by_condition)]
 
     def refused(recipe: str, group: Group) -> float:
-        return 1 - _without_set(group.set)[recipe].passing(group, TARGET)
+        return 1 - without_set(group.set)[recipe].passing(group, TARGET)
 
     def eer(recipe: str, group: Group) -> float:
-        return _eer(_without_set(group.set)[recipe].scores, group)
+        return _eer(without_set(group.set)[recipe].scores, group)
 
     table = [["Mean of the four sets", "Clean", "Moved", "Talk"]]
     table += [row(f"Owners refused: `{r}`", partial(refused, r)) for r in ("pocket", "large")]
@@ -73,7 +73,7 @@ def _write_promise() -> None:
         own = [group for group in groups if group.kind == kind]
         worst = (
             max(shipped.passing(group, IMPOSTOR) for group in own),
-            max(_without_set(group.set)["large"].passing(group, IMPOSTOR) for group in own),
+            max(without_set(group.set)["large"].passing(group, IMPOSTOR) for group in own),
         )
         table.append([kind.capitalize(), str(len(own)), *map(percent, worst)])
     write_table("large.md", "promise", table)
