@@ -24,6 +24,7 @@ _MARGIN_SECONDS = 0.5
 _WAVER_SECONDS, _WAVER_HZ = 0.002, 5
 
 _DETECTION_SECONDS = 0.15  # that the end-pointer adds to a phrase
+_UNSKIPPED_SECONDS = 1.55  # the longest phrase that is sought in every frame
 _EXAMPLE_MARGIN_MS = 300  # of silence, either side of each example
 
 
@@ -114,9 +115,10 @@ class Workload:
 
         # Speech that is nobody's phrase keeps every stage busy for the longest.
         chatter = stretched(examples.WRONG_PHRASE, 2 * self.profile.longest_phrase, RATE)
+        sought = self._dearest_to_seek(list(voiceprints.values()))
 
         def listen() -> None:
-            spotter, size = Spotter(RATE, voiceprints.values), RATE * BLOCK_MS // 1000
+            spotter, size = Spotter(RATE, lambda: sought), RATE * BLOCK_MS // 1000
             for first in range(0, len(chatter.samples) - size + 1, size):
                 spotter.feed(chatter.samples[first : first + size].copy())
 
@@ -125,6 +127,14 @@ class Workload:
             "enroll": (self.enroll, 1),
             "listen_second": (listen, chatter.seconds),
         }
+
+    def _dearest_to_seek(self, longest: list[Voiceprint]) -> list[Voiceprint]:
+        """`pocket` skips frames for a long phrase, which also makes it search back further."""
+        if self.profile.recipe == "siohan":
+            return longest
+        takes = [stretched(path, _UNSKIPPED_SECONDS, 16000) for path in examples.TAKES[:3]]
+        model = enrolment.enroll(takes, recipe=self.profile.recipe).to_bytes(takes=False)
+        return [longest[0], *(Voiceprint.from_bytes(model) for _ in longest[1:])]
 
     def replay_memory(self) -> list[Remembered]:
         """One voiceprint's, full, of other words: an attempt that is no replay costs the most."""

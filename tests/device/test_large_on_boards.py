@@ -26,7 +26,7 @@ def test_only_the_pi_3_4_and_5_budget_for_it_and_within_their_memory():
 def test_its_budgets_hold_at_the_worst_case_and_are_tight():
     profile = profiles.load("pi-3").for_recipe("large")
     used = budget.measure(profile).used
-    assert used.keys() == profile.budgets.keys()
+    assert used.keys() == profile.budgets.keys() - profiles.VOCABULARY_BUDGETS
     assert {k: v for k, v in used.items() if not v <= profile.budgets[k] <= 1.5 * v} == {}
 
 

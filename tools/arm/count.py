@@ -12,7 +12,7 @@ from tools.arm import rig
 _enrolments: dict[object, int] = {}
 
 
-def instructions(machine: str, name: str, openblas: bool = False) -> dict[str, int]:
+def instructions(machine: str, name: str, openblas: bool = True) -> dict[str, int]:
     """Emulation is slow, so the host makes the voiceprint, and like enrolments count once."""
     if name == "typical":
         return _counted(machine, openblas, name)
@@ -40,6 +40,6 @@ if __name__ == "__main__":
     parser = ArgumentParser("python -m tools.arm.count")
     parser.add_argument("machine", choices=rig.MACHINES)
     parser.add_argument("profile", help="a profile's name, or `typical`")
-    parser.add_argument("--openblas", action="store_true", help="armhf with Debian's OpenBLAS")
+    parser.add_argument("--no-openblas", action="store_true", help="armhf without Debian's OpenBLAS")
     args = parser.parse_args()
-    print(json.dumps(instructions(args.machine, args.profile, args.openblas)))
+    print(json.dumps(instructions(args.machine, args.profile, not args.no_openblas)))
