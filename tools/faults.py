@@ -81,11 +81,14 @@ def other_words(person: Person) -> list[Row]:
     return [row for other in said[at + 1 :] + said[:at] for row in other.tests][:3]
 
 
+def trimmed_at(sound: Sound, share: float) -> Sound:
+    """Where it passes that share of its peak, as editors and data sets do it."""
+    (loud,) = (np.abs(sound.samples) > np.abs(sound.samples).max() * share).nonzero()
+    return Sound(sound.samples[loud[0] : loud[-1] + 1], sound.rate)
+
+
 def trimmed(row: Row) -> Sound:
-    """Where it passes an eighth of its peak, as editors and data sets do it."""
-    samples, rate = corpora.load(row)
-    (loud,) = (np.abs(samples) > np.abs(samples).max() / 8).nonzero()
-    return Sound(samples[loud[0] : loud[-1] + 1], rate)
+    return trimmed_at(corpora.load(row), 1 / 8)
 
 
 def fragment(row: Row) -> Sound:

@@ -65,7 +65,11 @@ def _phrase_layers(bands: Int16) -> dict[str, Ints]:
     """For the steps that lie wholly in the audio."""
     inputs, stack = gain.Gain().feed(bands[: len(bands) // 2 * 2]), model.load().phrase
     names = [*range(len(stack) - 1), "head"]
-    return {f"phrase.{n}": layers.Run(stack[: i + 1]).feed(inputs) for i, n in enumerate(names)}
+    inputs, first = np.concatenate((gain.PAUSE, inputs)), len(gain.PAUSE) // 2
+    return {
+        f"phrase.{name}": layers.Run(stack[: index + 1]).feed(inputs)[first:]
+        for index, name in enumerate(names)
+    }
 
 
 def _voice_stages(inputs: Int16) -> dict[str, Ints]:

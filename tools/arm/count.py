@@ -40,6 +40,8 @@ if __name__ == "__main__":
     parser = ArgumentParser("python -m tools.arm.count")
     parser.add_argument("machine", choices=rig.MACHINES)
     parser.add_argument("profile", help="a profile's name, or `typical`")
-    parser.add_argument("--no-openblas", action="store_true", help="armhf without Debian's OpenBLAS")
+    parser.add_argument(
+        "--no-openblas", action="store_true", help="armhf without Debian's OpenBLAS"
+    )
     args = parser.parse_args()
     print(json.dumps(instructions(args.machine, args.profile, not args.no_openblas)))

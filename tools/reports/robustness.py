@@ -8,9 +8,9 @@ from pocketsv.audio.sound import Sound
 from pocketsv.engine import scoring
 from pocketsv.engine.voiceprint import Voiceprint
 from pocketsv.features import rooms
-from tools import conditions, corpora
+from tools import conditions, corpora, faults
 from tools.reports.pages import percent, write_table
-from tools.reports.pocket import enrolled
+from tools.reports.pocket import enrolled, run
 from tools.training.corpus import RATE
 
 
@@ -69,12 +69,26 @@ CUTS = {
     "First half alone": _cut(lambda *_: 0, lambda a, b: (a + b) / 2),
     "Last half alone": _cut(lambda a, b: (a + b) / 2, lambda *_: 1e6),
 }
+TRIMS: dict[str, Callable[[Sound], Sound]] = {
+    "to the speech": _cut(lambda a, _: a, lambda _, b: b),
+    "at a fiftieth of the peak": lambda sound: faults.trimmed_at(sound, 1 / 50),
+}
 
 
-def trimmed(sound: Sound) -> Sound:
-    """From where the waveform first passes a fiftieth of its peak, to where it last does."""
-    loud = np.flatnonzero(np.abs(sound.samples) > np.abs(sound.samples).max() / 50)
-    return Sound(sound.samples[loud[0] : loud[-1] + 1], RATE)
+def changed_by_trimming(name: str, trim: Callable[[Sound], Sound]) -> tuple[float, float]:
+    """The shares of owners' decisions that change when the takes are trimmed, and the tests."""
+    takes = [row for row in corpora.passwords(name) if row.enrols]
+    from_trimmed = run(takes, lambda row: trim(corpora.load(row))).voiceprints
+    twins = {id(made): from_trimmed[owner] for owner, made in enrolled(name).items()}
+    accepted = np.array(
+        [
+            [scoring.verify(*pair).accepted for pair in ((made, s), (twin, s), (made, trim(s)))]
+            for made, s in owners(name, 2)
+            if (twin := twins[id(made)])
+        ]
+    )
+    by_takes, by_tests = (accepted[:, 1:] != accepted[:, :1]).mean(axis=0).tolist()
+    return by_takes, by_tests
 
 
 def write() -> None:
@@ -89,6 +103,12 @@ def write() -> None:
             [scoring.verify(made, change(sound)).accepted != was for made, sound, was in tried]
         )
         table.append([name, f"{percent(float(changed))} of owners' decisions change"])
+    for how, trim in TRIMS.items():
+        shares = np.mean([changed_by_trimming(name, trim) for name in corpora.FOUR_SETS], axis=0)
+        table += [
+            [f"{what} trimmed {how}", f"{percent(share)} of owners' decisions change"]
+            for what, share in zip(("Takes", "Tests"), shares, strict=True)
+        ]
     sentences = [(made, sound) for made, sound in owners("english") if scoring.verify(made, sound)]
     for name, cut in CUTS.items():
         passing = np.mean([scoring.verify(made, cut(sound)).accepted for made, sound in sentences])

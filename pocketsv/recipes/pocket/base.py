@@ -8,7 +8,7 @@ from pocketsv.features import frames, logmel, speech
 from pocketsv.recipes.base import Model, Recipe, Take
 from pocketsv.recipes.pocket import anchor, diagnosis, front_end, model
 
-_METHOD = 5  # raise it when older voiceprints would score wrongly, and stored ones are rebuilt
+_METHOD = 6  # raise it when older voiceprints would score wrongly, and stored ones are rebuilt
 
 
 class PocketFrames(Recipe[Model]):

@@ -21,7 +21,7 @@ _SILENCE_DB_Q1 = np.full((DELAY + 1, logmel.BANDS), logmel.SILENT_DB_Q1, np.int1
 class FrontEnd:
     def __init__(self, rate: int, lead: int = 0) -> None:
         self._bands, self._gain = logmel.band_stream(rate, lead), gain.Gain()
-        self._phrase = layers.Run(model.load().phrase)
+        self._phrase = model.load().phrase_after_a_pause.copy()
         self._unpaired = _SILENCE_DB_Q1[:0]
         self._unanswered = np.empty((0, INPUTS.stop), np.int16)
 

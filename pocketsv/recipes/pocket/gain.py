@@ -3,12 +3,15 @@
 import numpy as np
 
 from pocketsv.arrays import Int16, Ints
+from pocketsv.features.frames import SILENT_DB_Q2
 from pocketsv.features.logmel import BANDS
 
 INPUTS = BANDS + 2
 LEVEL_BANDS = 48  # a level is the mean of those under 4 kHz, which audio of every rate has
 LIMIT_DB_Q1 = 90  # of any input
 LIMITS_DB_Q1 = np.int16(-LIMIT_DB_Q1), np.int16(LIMIT_DB_Q1)
+# Steady hiss, flat and at its own peak, for as long as the phrase network remembers.
+PAUSE = np.tile(np.array([0] * (INPUTS - 1) + [LIMIT_DB_Q1], np.int16), (16, 1))
 
 
 class Gain:
@@ -24,7 +27,9 @@ class Gain:
         if not inputs.size:
             return inputs
         level_q2 = bands_db_q1[..., :LEVEL_BANDS].sum(-1, np.int32) // (LEVEL_BANDS // 2)
-        last_level_q2, last_peak_q2 = self._last or (level_q2[..., :1], level_q2[..., :1])
+        if self._last is None:  # audio rises from silence, so a trimmed word keeps its onset
+            self._last = (np.full_like(level_q2[..., :1], SILENT_DB_Q2),) * 2
+        last_level_q2, last_peak_q2 = self._last
         decay_q2 = np.arange(2, 2 * level_q2.shape[-1] + 1, 2)  # 25 dB a second
         peak_q2 = np.maximum.accumulate(np.maximum(level_q2 + decay_q2, last_peak_q2), -1)
         peak_q2 -= decay_q2

@@ -60,6 +60,12 @@ class Run:
     def __init__(self, layers: list[Layer]) -> None:
         self._layers, self._held = layers, [layer.lead for layer in layers]
 
+    def copy(self) -> "Run":
+        """One that goes on from here, and leaves this one as it is."""
+        other = Run(self._layers)
+        other._held = self._held.copy()
+        return other
+
     def feed(self, frames: Whole) -> Whole:
         """A row for each pair of frames, of which there are at most FRAMES_PER_BLOCK."""
         rows = frames.reshape(len(frames) // 2, -1)

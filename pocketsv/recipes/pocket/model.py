@@ -5,7 +5,7 @@ from functools import cache
 
 from pocketsv import container, shipped
 from pocketsv.features import logmel
-from pocketsv.recipes.pocket import layers
+from pocketsv.recipes.pocket import gain, layers
 from pocketsv.recipes.pocket.back_end import BackEnd
 from pocketsv.recipes.pocket.by_length import ByLength
 from pocketsv.recipes.pocket.voice_encoder import VoiceEncoder
@@ -23,6 +23,9 @@ class ShippedModel:
         self.identity = container.checksum(data)
         parts = {name: layers.Layer(name, spec, arrays) for name, spec in fields["layers"].items()}
         self.phrase = [layer for name, layer in parts.items() if name.startswith("phrase")]
+        # It was trained on speech that follows a pause, and trimmed audio has none.
+        self.phrase_after_a_pause = layers.Run(self.phrase)
+        self.phrase_after_a_pause.feed(gain.PAUSE)
         self.voice = VoiceEncoder(parts, arrays)
         self.usual_shape_db_q1 = arrays["usual_shape"]  # the mean spectrum of speech in general
         self.back_ends = {name: BackEnd(**each) for name, each in fields["back_ends"].items()}
