@@ -33,6 +33,11 @@ def test_harmless_changes_leave_decisions_alone(change):
     assert np.mean(changed) < 0.02
 
 
+@pytest.mark.parametrize("name", ["arabic", "mandarin"])
+def test_trimming_the_takes_or_the_tests_changes_few_decisions(name):
+    assert max(robustness.changed_by_trimming(name, robustness.TRIMS["to the speech"])) < 0.06
+
+
 def test_half_a_sentence_is_refused_and_a_clipped_one_mostly_passes():
     sentences = [
         (made, sound)

@@ -28,7 +28,7 @@ class Unfitted(PocketFreeSpeech):
 
 
 def fit(
-    trials: Sequence[dict[str, Features]], weights: back_end.Weights, in_doubt: float
+    trials: Sequence[dict[str, Features]], weights: back_end.Weights, in_doubt: float, margin: float
 ) -> dict[str, Any]:
     """The arguments of the product's `ByLength`, from `readers.trials`.
 
@@ -53,7 +53,7 @@ def fit(
     return {
         "voice_q12": {name: round(4096 * weight) for name, weight in weights.items()},
         **dict(zip(names, columns_q8, strict=True)),
-        "thresholds_q8": thresholds.for_worst([256 * np.concatenate(strangers)], _MARGIN),
+        "thresholds_q8": thresholds.for_worst([256 * np.concatenate(strangers)], margin),
     }
 
 
@@ -64,4 +64,5 @@ def _seldom_under(scores: Floats) -> float:
 
 
 def fit_pocket(corpus: Corpus) -> dict[str, Any]:
-    return fit(list(readers.trials(Unfitted(), readers.of(corpus))), WEIGHTS, _STRANGERS_IN_DOUBT)
+    trials = list(readers.trials(Unfitted(), readers.of(corpus)))
+    return fit(trials, WEIGHTS, _STRANGERS_IN_DOUBT, _MARGIN)

@@ -22,6 +22,7 @@ VOICE_FEATURES = (_POCKET, FEATURE, "damage", "narrow_band")
 _MARGIN = 0.5  # of each promised share is spent: less than `pocket` does, since groups are fewer
 FREE_SPEECH_WEIGHTS = {**by_length.WEIGHTS, FEATURE: 24}
 _STRANGERS_IN_DOUBT = 0.015  # for each member, so that a household of four stops over 90%
+_FREE_SPEECH_MARGIN = 0.4  # CAM++'s strangers have a long tail, which 40 readers hardly show
 
 
 class UnfittedFreeSpeech(large_trials.Remembering[Speaker], LargeFreeSpeech, by_length.Unfitted):
@@ -80,4 +81,4 @@ def fit_password(root: Path, work: Path) -> dict[str, Any]:
 def fit_free_speech(corpus: Corpus, work: Path) -> dict[str, Any]:
     trials = list(readers.trials(recipe := UnfittedFreeSpeech(work, "readers"), readers.of(corpus)))
     recipe.save()
-    return by_length.fit(trials, FREE_SPEECH_WEIGHTS, _STRANGERS_IN_DOUBT)
+    return by_length.fit(trials, FREE_SPEECH_WEIGHTS, _STRANGERS_IN_DOUBT, _FREE_SPEECH_MARGIN)

@@ -16,5 +16,5 @@ class LargeFreeSpeech(LargeFrames[Speaker], PocketFreeSpeech):
         FEATURE: network.SIZE,
     }
 
-    def vectors(self, rows: Int16) -> dict[str, Ints]:
-        return super().vectors(rows) | {FEATURE: self.embed(rows, Span(0, len(rows)))}
+    def measured(self, rows: Int16) -> dict[str, Ints]:
+        return super().measured(rows) | {FEATURE: self.embed(rows, Span(0, len(rows)))}

@@ -28,7 +28,10 @@ class ByLength:
         return (excess_q8 << 8) // self._at(self._deviations_q8, features_q8)
 
     def stranger_q8(self, features_q8: Mapping[str, int]) -> int:
-        return self._at(self._strangers_q8, features_q8)
+        """Lower by what a room and its noise took from the voice, which leaves more in doubt."""
+        undamaged_q8 = {**features_q8, "voice": features_q8["voice"] + features_q8["damage"]}
+        lost_q8 = self.score_q8(undamaged_q8) - self.score_q8(features_q8)
+        return self._at(self._strangers_q8, features_q8) - lost_q8
 
     def _at(self, measured: Sequence[int], features_q8: Mapping[str, int]) -> int:
         seconds_q8 = min(max(features_q8["seconds"], self._seconds_q8[0]), self._seconds_q8[-1])

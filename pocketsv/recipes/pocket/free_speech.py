@@ -20,11 +20,13 @@ from pocketsv.recipes.pocket.voice_encoder import DOT_BOUND, VOICE_LENGTH, VOICE
 
 _PIECE_FRAMES = 150  # a long take is heard in pieces about as long as a test
 _NEAR_SPEECH_FRAMES = 8  # the rest of a pause is left out
+_CHANCE_DAMAGE_Q8 = 12  # talk in one place differs by this much
 
 
 class Speaker(NamedTuple):
     vectors: Mapping[str, Whole]  # by the score feature that each one's cosine is
     cohort_q8: int
+    damage_q8: int
 
 
 class PocketFreeSpeech(PocketFrames[Speaker]):
@@ -34,26 +36,27 @@ class PocketFreeSpeech(PocketFrames[Speaker]):
     def back_end(self) -> ByLength:
         return model.load().free_speech[self.name]
 
-    def vectors(self, rows: Int16) -> dict[str, Ints]:
-        """Each of VOICE_LENGTH. Equalising would tie them to one sitting, so they are plain."""
-        return {"voice": model.load().voice.embed(rows[:, front_end.INPUTS]).vectors[0]}
+    def measured(self, rows: Int16) -> dict[str, Ints]:
+        """The damage, and vectors of VOICE_LENGTH. Equalising would tie them to one sitting."""
+        voice = model.load().voice.embed(rows[:, front_end.INPUTS])
+        return {"voice": voice.vectors[0], "damage": np.array(voice.damage_q8)}
 
     def train(self, takes: Sequence[Take]) -> dict[str, Ints]:
         talks = [self._without_pauses(take.rows, take.phrase) for take in takes]
-        found = [self.vectors(piece) for talk in talks for piece in _pieces(talk)]
+        found = [self.measured(piece) for talk in talks for piece in _pieces(talk)]
         totals = {name: np.sum([each[name] for each in found], 0) for name in self.vector_sizes}
-        return {
-            name: fixed.rescale(total[None], VOICE_LENGTH).astype(np.int16)
-            for name, total in totals.items()
-        }
+        arrays = {name: fixed.rescale(total[None], VOICE_LENGTH) for name, total in totals.items()}
+        arrays["damage"] = np.array(sum(each["damage"] for each in found) // len(found))
+        return {name: array.astype(np.int16) for name, array in arrays.items()}
 
     def load(self, arrays: Mapping[str, Ints]) -> Speaker:
         sizes = self.vector_sizes.items()
-        return _speaker({n: voice_check.stored_vectors(arrays[n], 1, size)[0] for n, size in sizes})
+        vectors = {n: voice_check.stored_vectors(arrays[n], 1, size)[0] for n, size in sizes}
+        return _speaker({**vectors, "damage": arrays["damage"]})
 
     def match(self, models: Sequence[Speaker], rows: Int16, spoken: Span) -> list[Match]:
         talk, back_end = self._without_pauses(rows, spoken), self.back_end()
-        heard, seconds_q8 = _speaker(self.vectors(talk)), 256 * len(talk) * self.frame_ms // 1000
+        heard, seconds_q8 = _speaker(self.measured(talk)), 256 * len(talk) * self.frame_ms // 1000
         found = [{**_features_q8(owner, heard), "seconds": seconds_q8} for owner in models]
         return [Match(back_end.score_q8(f), Reason.WRONG_VOICE, [*spoken], f) for f in found]
 
@@ -74,8 +77,10 @@ def _pieces(talk: Int16) -> list[Int16]:
     return [talk[start:stop] for start, stop in pairwise(edges)]
 
 
-def _speaker(vectors: Mapping[str, Whole]) -> Speaker:
-    return Speaker(vectors, model.load().voice.closeness_to_cohort_q8(vectors["voice"]))
+def _speaker(measured: Mapping[str, Whole]) -> Speaker:
+    vectors = {name: vector for name, vector in measured.items() if name != "damage"}
+    cohort_q8 = model.load().voice.closeness_to_cohort_q8(vectors["voice"])
+    return Speaker(vectors, cohort_q8, int(measured["damage"].item()))
 
 
 def _features_q8(owner: Speaker, heard: Speaker) -> dict[str, int]:
@@ -83,4 +88,9 @@ def _features_q8(owner: Speaker, heard: Speaker) -> dict[str, int]:
         name: int(fixed.product(vector, heard.vectors[name], DOT_BOUND)) >> 12
         for name, vector in owner.vectors.items()
     }
-    return {**cosines_q8, "cohort_of_test": heard.cohort_q8, "cohort_of_owner": owner.cohort_q8}
+    return {
+        **cosines_q8,
+        "cohort_of_test": heard.cohort_q8,
+        "cohort_of_owner": owner.cohort_q8,
+        "damage": max(heard.damage_q8 - owner.damage_q8 - _CHANCE_DAMAGE_Q8, 0),
+    }
