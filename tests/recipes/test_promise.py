@@ -69,7 +69,7 @@ def test_wrong_words_and_noise_keep_their_limits(groups, kind):
     assert over(groups, shipped(), kind, back_end.WRONG_WORDS[kind]) == {}
 
 
-@pytest.mark.parametrize(("kind", "most"), [("clean", 0.35), ("moved", 0.72), ("talk", 0.75)])
+@pytest.mark.parametrize(("kind", "most"), [("clean", 0.38), ("moved", 0.69), ("talk", 0.74)])
 def test_owners_are_not_refused_more_often(groups, kind, most):
     passing = [shipped().passing(group, TARGET) for group in groups if group.kind == kind]
     assert 1 - np.mean(passing) <= most

@@ -34,7 +34,8 @@ WRONG_WORDS = {
     INSERTED: 0.03,
     TONE_PAIR: 0.06,
 }
-_MARGIN = 0.9  # of each promised share is spent here, since other recordings can be worse
+# Of each promised share, this much is spent here, since other recordings can be worse.
+_MARGIN, _WRONG_WORDS_MARGIN = 0.7, 0.9
 _STRANGERS_CALLED_WRONG_PHRASE = 0.07
 # Against an owner's trial: the fit attends most to the errors that are hardest to hold down.
 _COSTS = {TARGET: 1, IMPOSTOR: 5, HALF: 2, CHANGED: 4, INSERTED: 4}
@@ -101,7 +102,7 @@ def within_limits(
         stricter = {**phrase, "bias": phrase["bias"] - lowered}
         fitted = _with_thresholds(groups, voice, stricter, margin)
         if all(
-            fitted.passing(group, kind) <= _MARGIN * most
+            fitted.passing(group, kind) <= _WRONG_WORDS_MARGIN * most
             for group in groups
             for kind, most in WRONG_WORDS.items()
         ):

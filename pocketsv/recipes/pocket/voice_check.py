@@ -17,7 +17,7 @@ from pocketsv.recipes.pocket.voice_encoder import DOT_BOUND, PARTS, VOICE_LENGTH
 _MARGIN_FRAMES = 2  # heard either side of the speech; other words may follow closely
 _OTHER_THROATS = (6, -6, 9, -4, 4)  # in mel bands
 _USUAL_AGREEMENT_Q8 = 154  # takes agree more only where words and microphone fill their vectors
-_AGREEMENT_SPREAD_Q8, _CHANCE_DAMAGE_Q8 = 13, 5  # takes in one place differ by this much
+_AGREEMENT_SPREAD_Q8, _CHANCE_DAMAGE_Q8 = 10, 5  # takes in one place differ by this much
 _MOST_DAMAGE_Q8 = 64
 
 
@@ -64,14 +64,14 @@ def _agreement_q8(wholes: Ints) -> int:
     """The mean cosine between takes; but takes from two places go by the closer pairs."""
     pairs = np.triu_indices(len(wholes), int(len(wholes) > 1))
     cosines_q8: list[int] = sorted(((wholes @ wholes.T)[pairs] >> 12).tolist())
-    closer_q8 = cosines_q8[len(cosines_q8) * 3 // 4]
+    closer_q8 = cosines_q8[len(cosines_q8) * 7 // 8]
     return max(sum(cosines_q8) // len(cosines_q8), closer_q8 - _AGREEMENT_SPREAD_Q8)
 
 
 def _damage_q8(voices: Sequence[Voice]) -> int:
     """The mean; but two takes from a poor place put it in the centre, so it is no excuse."""
     damages_q8 = sorted(voice.damage_q8 for voice in voices)
-    return max(sum(damages_q8) // len(voices), min(damages_q8[-2:]) - _CHANCE_DAMAGE_Q8)
+    return max(sum(damages_q8) // len(voices), min(damages_q8[-2:]) - _CHANCE_DAMAGE_Q8 // 2)
 
 
 def features_q8(owner: VoiceModel, rows: Int16, phrase: Span) -> dict[str, int]:
