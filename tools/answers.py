@@ -33,7 +33,12 @@ CLEAN, MOVED, KITCHEN, PHONE_BAND, ROOMS = "clean", "moved", "kitchen", "phone b
 WAYS = (CLEAN, MOVED, KITCHEN, PHONE_BAND, ROOMS)
 # In each way: the answers of `digits`, where strangers do best; those of another set; and the
 # strangers' vocabularies that each meets.
-_SIZES = {CLEAN: (180, 96, 3), MOVED: (120, 96, 1), KITCHEN: (96, 48, 5)}
+_SIZES = {
+    CLEAN: (180, 288, 5),
+    MOVED: (120, 96, 1),
+    KITCHEN: (96, 48, 5),
+    PHONE_BAND: (360, 36, 5),  # it sets the thresholds, so its tail is counted and not guessed
+}
 _OTHER_SIZES, _FEWER_SPEAKERS = (60, 36, 5), 12
 _MOST_GAP_SECONDS, _EDGE_MS, _GAP_LEVEL = 0.5, 60, 1e-4
 Terms = list[dict[str, int]]  # of each trial; empty where it could not be scored

@@ -49,7 +49,7 @@ def enrolling(name: str) -> list[Person]:
 
 
 def sample(name: str) -> list[Person]:
-    """Those that the reports use. The limits for added takes, grades and reasons saw none."""
+    """Those that the reports use. The limits for added takes and reasons saw none."""
     return enrolling(name)[::_SAMPLE_EVERY]
 
 

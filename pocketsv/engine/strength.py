@@ -9,7 +9,7 @@ from pocketsv.recipes.base import PasswordRecipe
 WEAK, FAIR, STRONG = GRADES = ("weak", "fair", "strong")
 _FAIR_SECONDS, _STRONG_SECONDS = 0.5, 0.7
 _AMPLE_SECONDS = 1.2
-_FAIR_AGREEMENT_Q8, _STRONG_AGREEMENT_Q8 = 141, 179  # cosines of 0.55 and 0.7
+_FAIR_AGREEMENT_Q8, _STRONG_AGREEMENT_Q8 = 148, 187  # cosines of 0.58 and 0.73
 
 
 class Strength(NamedTuple):

@@ -45,7 +45,9 @@ def test_half_a_sentence_is_refused_and_a_clipped_one_mostly_passes():
         if pocketsv.verify(made, sound)
     ]
     for name, cut in robustness.CUTS.items():
-        passing = np.mean([pocketsv.verify(made, cut(sound)).accepted for made, sound in sentences])
+        passing = np.mean(
+            [pocketsv.verify(made, cut(made, sound)).accepted for made, sound in sentences]
+        )
         assert passing <= 0.01 if "half" in name else passing > 0.5, name
 
 

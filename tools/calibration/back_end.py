@@ -23,7 +23,7 @@ VOICE_FEATURES = (
 )
 PHRASE_FEATURES = (
     *("hmm", "own_hmm", "source_model", "worst_run", "melody"),
-    *("long", "worst_of_long", "dip_of_long", "run_of_long"),
+    *("long", "dip_of_long", "run_of_long"),
 )
 # The most of each kind of wrong words that may pass in any group, at the default threshold.
 WRONG_WORDS = {

@@ -19,7 +19,7 @@ from tools.training.corpus import Corpus
 
 _POCKET = "pocket"  # its whole voice ratio, as one feature: that was fitted on far more trials
 VOICE_FEATURES = (_POCKET, FEATURE, "damage", "narrow_band")
-_MARGIN = 0.5  # of each promised share is spent: less than `pocket` does, since groups are fewer
+_MARGIN = 0.4  # of each promised share is spent: less than `pocket` does, since groups are fewer
 FREE_SPEECH_WEIGHTS = {**by_length.WEIGHTS, FEATURE: 24}
 _STRANGERS_IN_DOUBT = 0.015  # for each member, so that a household of four stops over 90%
 _FREE_SPEECH_MARGIN = 0.4  # CAM++'s strangers have a long tail, which 40 readers hardly show

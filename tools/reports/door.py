@@ -1,5 +1,6 @@
 """Households and the guards."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
@@ -47,8 +48,10 @@ def households(name: str, size: int) -> tuple[float, float]:
     tests = [row for row in conditions.clean(corpora.passwords(name)) if not row.enrols]
     analyses = {row: analysis.analyse(Pocket(), corpora.load(row)) for row in tests}
     missed, let_in = [], []
-    for first in rng.choice(len(enrolled), 60):
-        like = list(enrolled)[first]
+    alike = Counter((owner.phrase, owner.sex) for owner in enrolled)
+    with_strangers = [owner for owner in enrolled if alike[owner.phrase, owner.sex] > size]
+    for first in rng.choice(len(with_strangers), 60):
+        like = with_strangers[first]
         peers = [
             owner for owner in enrolled if (owner.phrase, owner.sex) == (like.phrase, like.sex)
         ]

@@ -136,7 +136,7 @@ def write_grades() -> None:
             refused[each][strength.of(made).grade] += outcomes
 
     for name in corpora.FOUR_SETS:
-        for person in faults.sample(name):
+        for person in faults.enrolling(name):
             if made := faults.voiceprint(person):
                 count(f"`{name}`", made, map(corpora.load, person.tests))
     rows, load = edited_phrases.words_joined(conditions.clean(corpora.passwords("digits")), 3, 2)

@@ -12,6 +12,7 @@ from tools import corpora
 from tools.calibration import back_end, gathering, ways
 from tools.calibration.back_end import Fitted
 from tools.calibration.gathering import NEAR_MISS, Group
+from tools.edited_phrases import CHANGED
 from tools.reports.pages import percent, write_table
 
 CONDITIONS = ("clean", "moved", "talk")
@@ -102,7 +103,8 @@ def write_features() -> None:
         **{f"Voice: `{name}`": ([n for n in voice if n != name], phrase) for name in voice},
         **{f"Phrase: `{name}`": (voice, [n for n in phrase if n != name]) for name in phrase},
     }
-    table = [["Removed; %", "Owners refused: clean", "Moved", "Talk", "Most strangers in"]]
+    refused = ("Owners refused: clean", "Moved", "Talk", "Joined words")
+    table = [["Removed; %", *refused, "Most strangers in", "Most with a word changed"]]
     for name, features in choices.items():
         fits = {
             left_out: back_end.fit([g for g in groups if g.set != left_out], *features)
@@ -111,9 +113,9 @@ def write_features() -> None:
         cells = [
             *(
                 float(np.mean([_refused(fits[g.set], g) for g in groups if g.kind == c]))
-                for c in CONDITIONS
+                for c in (*CONDITIONS, "joined words")
             ),
-            max(fits[group.set].passing(group, IMPOSTOR) for group in groups),
+            *(max(fits[g.set].passing(g, kind) for g in groups) for kind in (IMPOSTOR, CHANGED)),
         ]
         table.append([name, *(percent(float(cell)) for cell in cells)])
     write_table("accuracy.md", "features", table)

@@ -43,10 +43,13 @@ def _in_dither(sound: Sound) -> Sound:
 
 
 def _cut(
-    start_of: Callable[[int, int], float], stop_of: Callable[[int, int], float]
-) -> Callable[[Sound], Sound]:
-    def cut(sound: Sound) -> Sound:
-        phrase = conditions.phrase_ms(sound)
+    start_of: Callable[[float, float], float], stop_of: Callable[[float, float], float]
+) -> Callable[[Voiceprint, Sound], Sound]:
+    """By where the phrase was found: the end-pointer may take in a second of other sound."""
+
+    def cut(made: Voiceprint, sound: Sound) -> Sound:
+        edges = scoring.score(made, sound).state_edges
+        phrase = 1000 * edges[0], 1000 * edges[-1]
         return sound.between(int(start_of(*phrase)), int(stop_of(*phrase)))
 
     return cut
@@ -70,7 +73,7 @@ CUTS = {
     "Last half alone": _cut(lambda a, b: (a + b) / 2, lambda *_: 1e6),
 }
 TRIMS: dict[str, Callable[[Sound], Sound]] = {
-    "to the speech": _cut(lambda a, _: a, lambda _, b: b),
+    "to the speech": lambda sound: sound.between(*conditions.phrase_ms(sound)),
     "at a fiftieth of the peak": lambda sound: faults.trimmed_at(sound, 1 / 50),
 }
 
@@ -111,6 +114,8 @@ def write() -> None:
         ]
     sentences = [(made, sound) for made, sound in owners("english") if scoring.verify(made, sound)]
     for name, cut in CUTS.items():
-        passing = np.mean([scoring.verify(made, cut(sound)).accepted for made, sound in sentences])
+        passing = np.mean(
+            [scoring.verify(made, cut(made, sound)).accepted for made, sound in sentences]
+        )
         table.append([name, f"{percent(float(passing))} of accepted sentences still pass"])
     write_table("accuracy.md", "robustness", table)

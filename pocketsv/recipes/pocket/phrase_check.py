@@ -49,7 +49,6 @@ def find(
 def features_q8(phrase: Phrase, found: Found, rows: Int16) -> dict[str, int]:
     span, own_q8, fit_q8, long_q8 = found.span, phrase.hmm.own_q8, found.fit_q8, phrase.long_q8
     background_q8 = int(found.background_q8[span.slice].sum()) // span.length
-    shortfall_q8 = _worst_stretch_q8(list(map(sub, found.scores_q8, own_q8)))
     run_q8 = min(_worst_run_q8(found, rows) + phrase.excused_run_q8, 0)
     return {
         "hmm": fit_q8,
@@ -57,7 +56,6 @@ def features_q8(phrase: Phrase, found: Found, rows: Int16) -> dict[str, int]:
         "source_model": background_q8 - _source_score_q8(rows[span.slice]),
         "worst_run": run_q8,
         "long": long_q8,
-        "worst_of_long": shortfall_q8 * long_q8 >> 8,
         "dip_of_long": (_worst_stretch_q8(found.scores_q8) - fit_q8) * long_q8 >> 8,
         "run_of_long": run_q8 * long_q8 >> 8,
         "melody": melody.correlation_q8(melody.contour_of(rows, found.edges), phrase.contour),
