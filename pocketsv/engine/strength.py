@@ -7,7 +7,7 @@ from pocketsv.engine.voiceprint import Voiceprint
 from pocketsv.recipes.base import PasswordRecipe
 
 WEAK, FAIR, STRONG = GRADES = ("weak", "fair", "strong")
-_FAIR_SECONDS, _STRONG_SECONDS = 0.5, 0.7
+_FAIR_SECONDS, _STRONG_SECONDS = 0.45, 0.5
 _AMPLE_SECONDS = 1.2
 _FAIR_AGREEMENT_Q8, _STRONG_AGREEMENT_Q8 = 148, 187  # cosines of 0.58 and 0.73
 
