@@ -44,11 +44,13 @@ _QUERIES = {
     "clock": "SELECT * FROM {0}clock",
     "settings": "SELECT * FROM {0}settings",
 }
+# Takes are read as a blob, from the real table and by its rowid, which a view would not have.
+_VIEWS = _QUERIES | {"takes": _QUERIES["takes"].replace("SELECT", "SELECT takes.rowid AS rowid,")}
 
 
 def add_views(connection: sqlite3.Connection) -> None:
     """Shadow the old tables for this connection, so that a read-only store can still be read."""
-    for table, query in _QUERIES.items():
+    for table, query in _VIEWS.items():
         connection.execute(f"CREATE TEMP VIEW {table} AS {query.format('main.')}")
 
 
