@@ -42,6 +42,8 @@ class RawCheck:
             return
         own, (other, layout) = _roughness(stated), self._smoothest_other(data)
         if other < _SMOOTH and own > _SMOOTHER * other:
+            if layout and layout.channels == 1 and _comes_in_pairs(layout.decode(data)[:, 0]):
+                layout = layout._replace(channels=2)
             self._doubt(layout)
         elif self._layout.channels == 1 and own < _SMOOTH and _comes_in_pairs(stated[:, 0]):
             self._doubt(self._layout._replace(channels=2))

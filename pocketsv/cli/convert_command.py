@@ -17,10 +17,10 @@ def run(args: Namespace) -> int:
         raise UsageError("give --recipe, such as large or pocket")
     store, chosen = Store(args.store, profile=args.profile), options.recipe_options(args)
     recipe = registry.choose(args.recipe, **chosen) if chosen else args.recipe
-    converted = store.convert(args.names, recipe=recipe)
+    converted = {entry.key for entry in store.convert(args.names, recipe=recipe)}
     for name in dict.fromkeys(args.names) or [None]:
         for entry in store.list(name):
-            if entry in converted:
+            if entry.key in converted:
                 print(f"converted: {_described(entry)} (recipe {entry.recipe})")
             else:
                 why = "already" if entry.recipe == args.recipe else f"{args.recipe} cannot take it"
@@ -29,5 +29,5 @@ def run(args: Namespace) -> int:
 
 
 def _described(entry: Entry) -> str:
-    kind = ", free speech" * entry.free_speech + ", to wake" * entry.wake
+    kind = ", free speech" * entry.free_speech + ", to wake" * entry.wake + ", words" * entry.words
     return output.with_label(entry.name, entry.phrase) + kind

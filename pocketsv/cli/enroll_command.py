@@ -1,3 +1,4 @@
+import os
 from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 from typing import Any
@@ -43,6 +44,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
+    suffix = os.path.splitext(args.name)[1]
+    if suffix and args.files and args.files[0].endswith(suffix) and os.path.isfile(args.name):
+        raise UsageError(f"{args.name} is a take: put the person's name before the files")
     store = Store(args.store, profile=args.profile, volatile=args.volatile)
     if args.words is not None:
         from pocketsv.cli import enroll_words
@@ -86,7 +90,7 @@ def run(args: Namespace) -> int:
 def _advise(advice: Advice) -> None:
     line = f"This phrase is {advice.grade} ({advice.seconds:.1f} s)."
     if advice.improvements:
-        line += f" To be refused less often, {'; '.join(advice.improvements)}."
+        line += f" To improve it, {'; '.join(advice.improvements)}."
     output.note(line)
     if advice.shared_with:
         output.note(

@@ -26,7 +26,7 @@ _WHY_NOT = {
     Reason.EXPIRED: "the challenge has expired; ask for another",
     Reason.LOCKED: "locked after repeated failures",
     Reason.SUSPENDED: "suspended; see `pocketsv list`",
-    Reason.NOBODY_ENROLLED: "nobody is enrolled",
+    Reason.NOBODY_ENROLLED: "nobody has such a phrase; see `pocketsv list`",
 }
 
 

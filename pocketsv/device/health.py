@@ -46,15 +46,17 @@ def self_test(recipe: str) -> Finding:
 def of_store(store: Store) -> Iterator[Finding]:
     entries = store.list()
     store.database.check()
-    sound = 0
+    faults = []
     for entry in entries:
         try:
             kind = {"free_speech": entry.free_speech, "wake": entry.wake, "words": entry.words}
             store.voiceprint(entry.name, phrase=entry.phrase, **kind).recipe.make_ready()
-            sound += 1
         except Error as error:
-            yield Finding(FAULT, "store", str(error))
-    yield Finding(OK, "store", f"{store.path} holds {sound} sound voiceprints")
+            faults.append(str(error))
+    yield from (Finding(FAULT, "store", text) for text in dict.fromkeys(faults))
+    sound = len(entries) - len(faults)
+    text = f"{store.path} holds {sound} sound voiceprint{'s' * (sound != 1)}"
+    yield Finding(NOTE if faults else OK, "store", text + f", of {len(entries)}" * bool(faults))
     for name, standing in {entry.name: entry.standing() for entry in entries}.items():
         if standing:
             yield Finding(NOTE, "people", f"{name}: {standing}")

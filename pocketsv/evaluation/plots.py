@@ -20,7 +20,9 @@ def new_figure(width: float = 6, height: float = 5.5) -> Any:
     try:
         from matplotlib.figure import Figure
     except ImportError as error:
-        raise UsageError("plots need matplotlib: pip install matplotlib") from error
+        raise UsageError(
+            'plots need matplotlib: in the clone, run pip install ".[plot]"'
+        ) from error
     return Figure((width, height), layout="constrained")
 
 

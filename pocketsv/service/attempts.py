@@ -55,6 +55,7 @@ class Guard:
             if (refusal := _barred(repository, [key.name]).get(key.name)) is not None:
                 _record(repository, "challenge", refusal, key.name)
                 return Challenge(key.name, (), refusal=refusal)
+            voiceprint.recipe.make_ready()
             vocabulary = Vocabulary(voiceprint)
             vocabulary.require_words(limits.LEAST_PROMPTED_WORDS)
             lockout.charge(repository.failures, [key.name])

@@ -38,6 +38,8 @@ class Entry:
 
     @property
     def key(self) -> Key:
+        if self.words:
+            return names.vocabulary_of(self.name)
         return names.key_for(self.name, self.phrase, self.free_speech, self.wake)
 
     def standing(self) -> str:
@@ -228,6 +230,8 @@ class People:
             return key
         if phrase is None and not wake and [other.kind for other in own] == [FREE_SPEECH]:
             return own[0]
+        if [other.kind for other in own] == [VOCABULARY]:
+            raise UnknownNameError(f"{key.name!r} has only a vocabulary: use `verify --challenge`")
         kind = "wake phrase" if wake else "phrase"
         missing = "free speech" if free_speech else f"{kind} labelled {key.label!r}"
         raise UnknownNameError(

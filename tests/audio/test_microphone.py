@@ -268,7 +268,7 @@ def test_doctor_reports_faults_with_remedies(store, plug_in):
         "channel 1 is dead",
         "50 Hz mains hum",
         "DC offset",
-        "1 sound voiceprints",
+        "1 sound voiceprint",
         "accepts the example",
     ):
         assert finding in report

@@ -165,8 +165,9 @@ def test_a_rooms_noise_is_not_examined_for_ever(monkeypatch):
     assert formats.count("U8") == 30
 
 
-def test_a_wrong_format_costs_no_try_and_the_advice_works(store, tmp_path):
-    data, command = raw("FLOAT_LE"), ("verify", "ada", "-", "--rate", RATE)
+@pytest.mark.parametrize("layout", [("FLOAT_LE", 1), ("S32_LE", 2)])
+def test_a_wrong_format_costs_no_try_and_the_advice_works(store, tmp_path, layout):
+    data, command = raw(*layout), ("verify", "ada", "-", "--rate", RATE)
     advice = refusal(*command, data=data).partition("perhaps ")[2]
     assert not store.history("ada")
     assert run(*command, *advice.split(), data=data).returncode == 0

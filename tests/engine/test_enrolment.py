@@ -123,6 +123,10 @@ def test_the_command_ends_with_the_grade_and_who_shares_the_phrase(store, tmp_pa
     assert "with --add" in refusal("enroll", "dee", "--anyway", *paths)
 
 
+def test_a_take_is_not_taken_for_the_name():
+    assert "put the person's name before" in refusal("enroll", *examples.TAKES)
+
+
 def test_a_short_phrase_has_a_lower_grade_and_is_told_why(store):
     store.enroll(
         "bo", [take[:11500] * np.linspace(12, 0, 11500).clip(0, 1) for take in TAKES], RATE

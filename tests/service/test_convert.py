@@ -49,6 +49,18 @@ def test_a_vocabulary_converts_and_still_answers(words_store, voice_model):
         words_store.convert(recipe="siohan")
 
 
+def test_the_command_says_that_a_vocabulary_was_converted(words_store, voice_model):
+    assert run("convert", "--recipe", "large").stdout == "converted: ada, words (recipe large)\n"
+
+
+def test_a_challenge_without_the_model_costs_no_failure(words_store, voice_model, monkeypatch):
+    words_store.convert(recipe="large")
+    monkeypatch.setenv("POCKETSV_VOICE_MODEL", "missing.onnx")
+    assert "missing.onnx" in refusal("verify", "ada", "a.wav", "--challenge", "--on-prompt", "true")
+    assert words_store.history() == []
+    assert run("doctor", "--no-microphone").stdout.count("holds 0 sound voiceprints, of 1") == 1
+
+
 def test_what_the_recipe_cannot_take_stays_and_is_named(everything):
     done = run("convert", "ada", "--recipe", "siohan", "--alpha", 0.25)
     assert (done.returncode, done.stdout) == (0, "converted: ada (recipe siohan)\n")

@@ -84,6 +84,21 @@ def test_it_is_read_unchanged_and_migrated_whole(old):
         assert query(old.database.file, statement) == released != []
 
 
+@pytest.mark.parametrize(
+    "command",
+    [
+        ["export", "all.pocketsv"],
+        ["doctor", "--no-microphone"],
+        ["convert", "ada", "--recipe", "siohan"],
+        ["enroll", "ada", "--add", "--volatile", examples.OWNER_AGAIN],
+        ["listen", "-"],
+    ],
+)
+def test_any_command_may_be_the_first(old, command, tmp_path):
+    done = run(*command, data=Path(examples.IMPOSTOR).read_bytes(), cwd=tmp_path)
+    assert done.returncode == 0, done.stdout + done.stderr
+
+
 def test_its_people_and_guards_work(old):
     owner = samples(examples.OWNER, RATE)
     assert old.verify("bo", samples(examples.WRONG_PHRASE, RATE), RATE).reason == "locked"
