@@ -70,11 +70,11 @@ def soft_minimum_q8(first_q8: int, second_q8: int) -> int:
 
 def sigmoid_q8(logits_q8: Ints) -> Ints:
     small_q15 = decay_q15(np.abs(logits_q8))
-    return np.where(logits_q8 < 0, small_q15 << 8, 1 << 23) // (small_q15 + (1 << 15))
+    return np.asarray(np.where(logits_q8 < 0, small_q15 << 8, 1 << 23) // (small_q15 + (1 << 15)))
 
 
 def rescale(vectors: Whole, length: int) -> Ints:
     """Each vector along the last axis, brought to about `length`. Entries are under 2**20."""
     whole = vectors.astype(np.int64)
     norms = square_root(whole[..., None, :] @ whole[..., None])[..., 0] + 1
-    return (whole * ((length << 32) // norms) + (1 << 31)) >> 32
+    return np.asarray((whole * ((length << 32) // norms) + (1 << 31)) >> 32)

@@ -76,7 +76,7 @@ def over_talk(
     def load(row: Row) -> Sound:
         said, rng = alone(row).samples, _rng(row)
         mixed = np.pad(said, RATE // 2)
-        other = np.concatenate([talk[index] for index in rng.integers(len(talk)) - np.arange(3)])
+        other = np.concatenate([talk[int(at)] for at in rng.integers(len(talk)) - np.arange(3)])
         other = np.resize(other, len(mixed))
         gain = _speech_level(said) / _speech_level(other) * 10 ** (-down_db / 20)
         return Sound(mixed + other * np.float32(gain), RATE)

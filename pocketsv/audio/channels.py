@@ -47,7 +47,7 @@ def talkers(power: Floats, is_live: bool = False) -> list[list[int]]:
     def doubts(group: list[int]) -> tuple[bool, bool, int]:
         faint = clarity_db[group].max() < clarity_db.max() / 2
         apart = is_array and len(group) <= 2 and 0 not in group
-        return faint, apart, sum(bool(end[:, group].any()) for end in ends)
+        return bool(faint), apart, sum(bool(end[:, group].any()) for end in ends)
 
     return [
         sorted(group, key=lambda n: clarity_db[n] < clarity_db[group].max() - _CLEANER_DB)

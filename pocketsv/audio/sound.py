@@ -40,7 +40,7 @@ class Sound(NamedTuple):
         """Scaled by a power of two to near full scale, so 16-bit audio loses nothing."""
         peak = max(float(self.samples.max()) * 32768 / 32767, -float(self.samples.min()))
         doublings = -int(np.ceil(np.log2(peak))) if peak > 0 else 0
-        return np.rint(np.ldexp(self.samples, 15 + doublings)).astype(np.int16)
+        return np.asarray(np.rint(np.ldexp(self.samples, 15 + doublings)), np.int16)
 
 
 SILENCE = Sound(np.zeros(0, np.float32), 16000)

@@ -72,6 +72,6 @@ def _metered(prompt: str) -> Iterator[recorder.Meter | None]:
 
 def _draw_meter(block: Floats) -> None:
     db = 20 * np.log10(block.std() + 1e-6)
-    bar = "#" * round(_METER_WIDTH * min(max(1 + db / _METER_RANGE_DB, 0), 1))
+    bar = "#" * round(_METER_WIDTH * min(max(1 + float(db) / _METER_RANGE_DB, 0), 1))
     warning = " too loud" if np.abs(block).max() > 0.99 else ""
     output.redraw(f"  [{bar:{_METER_WIDTH}}] {db:4.0f} dB{warning}")

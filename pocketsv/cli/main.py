@@ -2,6 +2,7 @@
 
 import argparse
 import sys
+from functools import partial
 from importlib import import_module
 from typing import NoReturn
 
@@ -38,13 +39,14 @@ _LITERAL = "\0"  # marks what followed `--`; no argument can hold it
 
 
 class _Parser(argparse.ArgumentParser):
+    def __init__(self, prog: str, description: str) -> None:
+        # A fixed width spares every run the import of shutil.
+        formatter = partial(argparse.RawDescriptionHelpFormatter, width=100)
+        super().__init__(prog, None, description, formatter_class=formatter, allow_abbrev=False)
+
     def error(self, message: str) -> NoReturn:
         dashes = " (put -- before a name that begins with a dash)" if "arguments" in message else ""
         raise UsageError(f"{message.replace(_LITERAL, '')}: see `{self.prog} --help`{dashes}")
-
-    def _get_formatter(self) -> argparse.HelpFormatter:
-        # A fixed width spares every run the import of shutil.
-        return argparse.RawDescriptionHelpFormatter(self.prog, width=100)
 
 
 def main(argv: list[str]) -> int:
@@ -56,7 +58,7 @@ def main(argv: list[str]) -> int:
     try:
         command, rest = _split(argv)
         module = import_module(f"pocketsv.cli.{command.replace('-', '_')}_command")
-        parser = _Parser(f"pocketsv {command}", description=COMMANDS[command], allow_abbrev=False)
+        parser = _Parser(f"pocketsv {command}", COMMANDS[command])
         module.add_arguments(parser)
         _add_shared(parser)
         args = parser.parse_intermixed_args(rest)
@@ -88,7 +90,7 @@ def _split(argv: list[str]) -> tuple[str, list[str]]:
     if at < len(argv) and argv[at] in COMMANDS:
         return argv[at], argv[:at] + argv[at + 1 :]
     listing = "\n".join(f"  {name:13}{summary}" for name, summary in COMMANDS.items())
-    parser = _Parser("pocketsv", description=f"Offline voice passwords.\n\ncommands:\n{listing}")
+    parser = _Parser("pocketsv", f"Offline voice passwords.\n\ncommands:\n{listing}")
     parser.add_argument("command", metavar="COMMAND", nargs="?", help="each has its own --help")
     parser.add_argument("--version", action="version", version=f"pocketsv {__version__}")
     _add_shared(parser)

@@ -21,7 +21,8 @@ FOLDER = "pocketsv-bundle"
 INSTALLER = Path(__file__).with_name("installer.py")
 _PURE_PINS = ("soundfile==0.14.0", "sounddevice==0.5.6", "typing_extensions==4.16.0")
 # There are no 32-bit ARM wheels of these, so there the system's own are used.
-_COMPILED_PINS = ("numpy==2.4.6", "cffi==2.1.1", "pycparser==3.12")
+_COMPILED_PINS = ("cffi==2.1.1", "pycparser==3.12")
+_NUMPY_PIN, _NUMPY_PIN_OF_3_11 = "numpy==2.6.0", "numpy==2.4.6"
 # The extra `serve`. zeroconf's wheel also holds its Python source, which any other board then runs.
 _SERVE_PINS = ("wyoming==1.11.0", "zeroconf==0.154.1", "ifaddr==0.2.0", "paho-mqtt==2.2.0")
 _ARM64_PLATFORMS = ("manylinux_2_28_aarch64", "manylinux_2_27_aarch64", "manylinux2014_aarch64")
@@ -73,7 +74,9 @@ def build(profile: Profile, python: str, architectures: Sequence[str] = ()) -> b
 
 def wheels(bits: int, python: str) -> dict[str, bytes]:
     if bits == 64:
-        return _download(_PURE_PINS + _COMPILED_PINS + _SERVE_PINS, _ARM64_PLATFORMS, python)
+        numpy = _NUMPY_PIN_OF_3_11 if python == "3.11" else _NUMPY_PIN
+        pins = (numpy, *_PURE_PINS, *_COMPILED_PINS, *_SERVE_PINS)
+        return _download(pins, _ARM64_PLATFORMS, python)
     return _download(_PURE_PINS, ("any",), python) | _download(
         _SERVE_PINS, _ARM64_PLATFORMS, python
     )

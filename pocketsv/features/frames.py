@@ -23,7 +23,9 @@ def level_of(power: Floats) -> Floats:
 
 
 def quantise(level_db_q2: Floats, vectors: Floats, limit: int) -> Int16:
-    return np.rint(np.column_stack((level_db_q2, vectors.clip(-limit, limit)))).astype(np.int16)
+    return np.asarray(
+        np.rint(np.column_stack((level_db_q2, vectors.clip(-limit, limit)))), np.int16
+    )
 
 
 def percentile(values: Ints, percent: int) -> int:

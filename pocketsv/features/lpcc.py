@@ -48,7 +48,7 @@ def cepstra(weights: Floats) -> Floats:
     times_order = np.empty_like(weights)
     for n in range(CEPSTRA):
         times_order[n] = (n + 1) * weights[n] + (times_order[:n] * weights[:n][::-1]).sum(axis=0)
-    return times_order / np.arange(1, CEPSTRA + 1)[:, None]
+    return np.asarray(times_order / np.arange(1, CEPSTRA + 1)[:, None])
 
 
 class LpccFrontEnd:

@@ -51,7 +51,7 @@ def unit_window(shape: Floats) -> Floats:
 
 def pre_emphasis(hz: Floats, factor: float, rate: int) -> Floats:
     """Power gain of `x[n] - factor * x[n-1]` run at `rate`."""
-    return 1 + factor**2 - 2 * factor * np.cos(2 * np.pi * hz / rate)
+    return np.asarray(1 + factor**2 - 2 * factor * np.cos(2 * np.pi * hz / rate))
 
 
 def mel_triangles(hz: Floats, bands: int, low_hz: float, high_hz: float) -> Floats:

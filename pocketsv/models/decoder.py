@@ -102,7 +102,7 @@ def _table(scores_q8: Ints, durations: Durations) -> Ints:
     cost.charge(2 * width * sum(durations.longest))
     # Sums of each state's scores, and the table less its low bits. Both begin before the frames.
     running, totals = np.zeros((2, states + 1, models, reach + frames + 1), np.int32)
-    np.add.accumulate(scores_q8, 2, np.int32, running[:-1, :, reach + 1 :])
+    np.add.accumulate(scores_q8, 2, np.int32, out=running[:-1, :, reach + 1 :])
     running[:-1, :, reach - 1] = -scores_q8[..., 0]  # so a skip before any frame scores the first
     totals[..., :reach] = _FLOOR
     table, now = np.empty((states, models, frames + 1), np.int32), totals[1:, :, reach:]

@@ -156,13 +156,13 @@ def test_voiceprints_and_a_service_travel_and_failures_change_nothing(
 def test_a_bundle_installs_by_itself_and_holds_no_voiceprint(store, board, tmp_path):
     assert (
         run(
-            "bundle", "--profile", "minimal", "--python", "3.13", "-o", tmp_path / "b.tar.gz"
+            "bundle", "--profile", "minimal", "--python", "3.15", "-o", tmp_path / "b.tar.gz"
         ).returncode
         == 0
     )
     with tarfile.open(tmp_path / "b.tar.gz") as archive:
         names = archive.getnames()
-    assert sorted("/64/" in name and "cp313" in name for name in names if "/numpy-" in name) == [
+    assert sorted("/64/" in name and "cp315" in name for name in names if "/numpy-" in name) == [
         True
     ]
     assert not [name for name in names if "sqlite" in name]

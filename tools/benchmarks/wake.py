@@ -30,7 +30,7 @@ def write() -> None:
         takes = _trimmed_takes(peer, owner)
         overheard.append(_distances(peer, takes, talk_windows))
         for way, tries in owner.tries.items():
-            tried[way] += [_distances(peer, takes, _windows(peer, one)).min() for one in tries]
+            tried[way] += [float(_distances(peer, takes, _windows(peer, t)).min()) for t in tries]
 
     def false_wakes(threshold: float) -> int:
         return sum(_count(distances < threshold) for distances in overheard)

@@ -59,7 +59,7 @@ def fit(
 
 def _seldom_under(scores: Floats) -> float:
     """Few scores lie in the tail, so it is the lower of theirs and a normal distribution's."""
-    normal = NormalDist(scores.mean(), scores.std()).inv_cdf(_OWNERS_CALLED_STRANGERS)
+    normal = NormalDist(float(scores.mean()), float(scores.std())).inv_cdf(_OWNERS_CALLED_STRANGERS)
     return min(normal, float(np.quantile(scores, _OWNERS_CALLED_STRANGERS)))
 
 

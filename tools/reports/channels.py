@@ -47,7 +47,7 @@ class Scene:
 
     def clicks(self) -> Floats:
         since = (np.arange(len(self.voice)) + self._rng.integers(RATE)) % (RATE // 2)
-        return (self.hiss(0.3) * np.exp(-since / 40) + self.hiss(1e-4)).astype(np.float32)
+        return np.asarray(self.hiss(0.3) * np.exp(-since / 40) + self.hiss(1e-4), np.float32)
 
 
 LAYOUTS: dict[str, Callable[[Scene], list[Floats]]] = {

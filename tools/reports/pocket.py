@@ -52,7 +52,8 @@ def accepted(trials: Sequence[Trial]) -> float:
 def write_refusals() -> None:
     refusals = {name: _refusals(name) for name in corpora.FOUR_SETS}
     table = [["Owners refused once / twice in a row, %", "Clean", "Moved", "Over talk"]]
-    for name, cells in (*refusals.items(), ("Mean", np.mean(list(refusals.values()), axis=0))):
+    mean = np.mean(list(refusals.values()), axis=0).tolist()
+    for name, cells in {**refusals, "Mean": mean}.items():
         label = "**Mean**" if name == "Mean" else f"`{name}`"
         table.append([label, *(" / ".join(percent(each, 0) for each in pair) for pair in cells)])
     write_table("../README.md", "refusals", table)

@@ -84,7 +84,7 @@ class Augmentation:
 def _mix(bands_db_q1: Int16, added_db_q1: Int16, loudness_db_q1: float) -> None:
     """Adds powers, in place."""
     added_db_q1 = added_db_q1 + round(loudness_db_q1 - _loudness_db_q1(added_db_q1))
-    apart = np.minimum(np.abs(bands_db_q1 - added_db_q1), len(_SUM_DB_Q1) - 1)
+    apart: Ints = np.minimum(np.abs(bands_db_q1 - added_db_q1), len(_SUM_DB_Q1) - 1)
     bands_db_q1[:] = np.maximum(bands_db_q1, added_db_q1) + _SUM_DB_Q1.take(apart)
 
 
@@ -116,7 +116,7 @@ def microphones_db_q1(count: int, rng: np.random.Generator) -> Int16:
     kind = rng.random((count, 1))
     top = np.where(kind < 0.11, rng.uniform(46, 49, (count, 1)), rng.uniform(54, 64, (count, 1)))
     db -= (kind < 0.24) * np.minimum(np.maximum(band - top, 0) ** 2 * 6, 90)
-    return np.rint(2 * db).astype(np.int16)
+    return np.asarray(np.rint(2 * db), np.int16)
 
 
 def _loudness_db_q1(bands_db_q1: Ints) -> float:

@@ -48,9 +48,8 @@ class Channel:
 
     def play(self, samples: Floats, rng: np.random.Generator) -> Floats:
         if not samples.any():
-            return _excerpt(self.sound, len(samples), rng) + 0.003 * _excerpt(
-                self.floor, len(samples), rng
-            )
+            sound, floor = (_excerpt(each, len(samples), rng) for each in (self.sound, self.floor))
+            return np.asarray(sound + 0.003 * floor)
         if self.response is not None:
             samples = rooms.reverberate(samples, self.response)
         heard = _unit(samples)

@@ -103,7 +103,7 @@ class PhraseObjective(nn.Module):
         # A clip that is said differently has another pitch than its label.
         melody_hz = corpus.melody_hz[frame]
         speed = np.take(SPEEDS, copies.speed_index(clip, copy)).astype(np.float32)[:, None]
-        plain = np.array([[copies.mean_arousal(number) is None] for number in copy])
+        plain = np.array([[copies.mean_arousal(number) is None] for number in copy.tolist()])
         melody_hz = np.where(
             melody_hz > 0, np.where(plain, melody_hz * speed, pitch.DOUBTFUL), melody_hz
         )
@@ -127,5 +127,5 @@ def _teacher_loss(predicted: Tensor, taught: Tensor, rng: np.random.Generator) -
     """Each instant must pick what the teacher heard there, out of what it heard elsewhere."""
     predicted, taught = _SHARPNESS * normalize(predicted.float()), normalize(taught)
     own = (predicted * taught).sum(1)
-    rivals = predicted @ taught[rng.integers(len(taught), size=_TAUGHT_RIVALS)].T
+    rivals = predicted @ taught[rng.integers(len(taught), size=_TAUGHT_RIVALS).tolist()].T
     return nn.functional.softplus(rivals.float().logsumexp(1) - own).mean()

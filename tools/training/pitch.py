@@ -34,4 +34,4 @@ def track_hz(samples: Floats, rate: int, frames: int) -> Floats:
     if voiced.any():
         voiced &= np.abs(np.log2(hz / np.median(hz[voiced]))) < _MOST_OCTAVES_FROM_MEDIAN
     unknown = np.where(depth > _UNVOICED_OVER, UNVOICED, DOUBTFUL)
-    return np.where(voiced, hz, unknown).astype(np.float32)
+    return np.asarray(np.where(voiced, hz, unknown), np.float32)

@@ -44,7 +44,7 @@ class Network:
         samples = np.resize(samples, max(len(samples), _LEAST_SAMPLES)).astype(np.float32)
         samples *= _PEAK / max(float(np.abs(samples).max()), 1e-9)
         pieces = np.array_split(samples, -(-len(samples) // _MOST_SAMPLES))
-        return np.rint(LENGTH * _unit(sum(map(self._direction, pieces)))).astype(np.int64)
+        return np.asarray(np.rint(LENGTH * _unit(sum(map(self._direction, pieces)))), np.int64)
 
     def answer_to_example(self) -> Ints:
         return self.embed(files.read(examples.OWNER).resampled(RATE).samples)

@@ -36,7 +36,8 @@ _BAND_GAP_DB_Q1, _EMPTY_DB_Q1 = 2 * 15, 2 * -22  # the second, against speech in
 
 def sureness_of_speech(phrases: Sequence[Int16]) -> float:
     logits = (rows[:, front_end.SPEECH] for rows in phrases)
-    return float(median([frames.percentile(own[own >= min(own.max(), 0)], 80) for own in logits]))
+    likely = [own[own >= min(int(own.max()), 0)] for own in logits]
+    return float(median([frames.percentile(own, 80) for own in likely]))
 
 
 def is_speech(phrases: Sequence[Int16]) -> bool:
