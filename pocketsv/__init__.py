@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from pocketsv.engine.household import Member
     from pocketsv.engine.recorder import record
     from pocketsv.engine.scoring import Scored, verify
-    from pocketsv.engine.vocabulary import Vocabulary
+    from pocketsv.engine.vocabulary import Vocabulary, WordEnrolment
     from pocketsv.engine.voiceprint import Voiceprint
     from pocketsv.errors import (
         AudioError,
@@ -46,7 +46,7 @@ __all__ = [
     "Listener", "Member", "MicrophoneError", "MicrophoneStream", "ModelError", "NameTakenError",
     "Profile", "Reason", "Recipe", "Recording", "Report", "Scored", "Selection", "Siohan", "Sound",
     "Store", "StoreError", "Stretch", "TakeError", "UnknownNameError", "UsageError", "Vocabulary",
-    "Voiceprint", "Zamalloa", "enroll", "evaluate", "record", "verify",
+    "Voiceprint", "WordEnrolment", "Zamalloa", "enroll", "evaluate", "record", "verify",
 ]  # fmt: skip
 
 # Names load on first use, so that importing the package costs nothing. Errors are the default.
@@ -74,6 +74,7 @@ _HOMES = {
     "Store": "service.store",
     "Stretch": "engine.diarisation",
     "Vocabulary": "engine.vocabulary",
+    "WordEnrolment": "engine.vocabulary",
     "Voiceprint": "engine.voiceprint",
     "Zamalloa": "recipes.zamalloa",
     "enroll": "engine.enrolment",

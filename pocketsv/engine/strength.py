@@ -8,7 +8,7 @@ from pocketsv.recipes.base import PasswordRecipe
 
 WEAK, FAIR, STRONG = GRADES = ("weak", "fair", "strong")
 _FAIR_SECONDS, _STRONG_SECONDS = 0.45, 0.5
-_AMPLE_SECONDS = 1.2
+_AMPLE_SECONDS = 1.1
 _FAIR_AGREEMENT_Q8, _STRONG_AGREEMENT_Q8 = 148, 187  # cosines of 0.58 and 0.73
 
 

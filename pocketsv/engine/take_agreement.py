@@ -111,7 +111,7 @@ def _talk_ms(recipe: PasswordRecipe[Any], own: _Speech, witnesses: Sequence[_Spe
     (phrase,) = (shared & (own.depth_db < _STRESSED_DB)).nonzero()
     talk = own.talking & ~shared & (own.depth_db >= _PEAK_DB) & (own.depth_db < _FAINT_DB)
     talk[max(phrase[0] - _UNSTRESSED_STEPS, 0) : phrase[-1] + _UNSTRESSED_STEPS + 1] = False
-    return _STEP_MS * int(np.count_nonzero(talk))
+    return _STEP_MS * int(np.count_nonzero(talk)) // recipe.talk_tolerance
 
 
 def _is_shared(recipe: PasswordRecipe[Any], own: _Speech, others: Sequence[_Speech]) -> Flags:

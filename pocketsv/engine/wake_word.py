@@ -13,7 +13,7 @@ from pocketsv.recipes.base import PasswordRecipe, Recipe
 
 # Running talk gives endless chances to fit, but seldom a pause on both sides of a long phrase. So
 # such a phrase wakes at a lower phrase ratio than an attempt needs.
-_LONG_SECONDS, _SET_OFF_RATIO_Q8, _SET_OFF_DB = 1, -128, 8
+_LONG_SECONDS, _SET_OFF_SLACK_Q8, _SET_OFF_DB = 1, 704, 8
 _BEFORE_MS, _FAINT_MS, _AFTER_MS = 400, 60, 60
 _TOLERATED_TAKES = 1  # any two phrases may have one take that passes for the other
 
@@ -63,7 +63,7 @@ def _is_said(trial: Trial) -> bool:
     recipe = trial.recipe
     if isinstance(recipe, PasswordRecipe) and hears_any_voice(recipe):
         is_long = trial.member.voiceprint.phrase_seconds >= _LONG_SECONDS
-        fits = is_long and trial.match.terms_q8["phrase_ratio"] >= _SET_OFF_RATIO_Q8
+        fits = is_long and recipe.is_surely_said(trial.match, _SET_OFF_SLACK_Q8)
         return recipe.is_surely_said(trial.match) or (fits and _is_set_off(trial))
     return trial.margin_q8(limits.MOST_FALSE_ACCEPT) >= 0
 

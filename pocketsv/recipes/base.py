@@ -140,7 +140,7 @@ class Recipe(ABC, Generic[Model]):
         """A score that owners seldom fall under on so much free speech; None if unmeasured."""
         return None
 
-    def is_surely_said(self, match: Match) -> bool:
+    def is_surely_said(self, match: Match, slack_q8: int = 0) -> bool:
         """Whether what was found is an attempt, and no chance likeness in other talk."""
         return True
 
@@ -148,6 +148,7 @@ class Recipe(ABC, Generic[Model]):
 class PasswordRecipe(Recipe[Model]):
     least_likeness_q8: ClassVar[int]  # between two takes of one phrase
     shared_likeness_q8: ClassVar[int]  # between the same syllable in two takes
+    talk_tolerance: ClassVar[int] = 1  # times the usual, of what seems to be talk behind a take
     settle_ms: ClassVar[int]  # a spotted phrase has ended once this much more matches no better
 
     @abstractmethod

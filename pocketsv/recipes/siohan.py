@@ -40,6 +40,7 @@ class Siohan(PasswordRecipe[SiohanModel]):
     name = "siohan"
     least_likeness_q8 = 82
     shared_likeness_q8 = 128
+    talk_tolerance = 2  # it goes by loudness, so breaths and bumps seem to be talk too
     settle_ms = 150
 
     def __init__(

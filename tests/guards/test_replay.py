@@ -123,7 +123,7 @@ def test_the_work_of_a_check_hardly_grows_with_the_household():
 
 def test_real_sentences_are_caught_at_another_speed_and_new_takes_are_not(corpora):
     store, rows = pocketsv.Store(), corpora.passwords("english")
-    people = [owner.speaker for owner in phrases.enrol_some(rows, 4)]
+    people = [owner.speaker for owner in phrases.enrol_some(rows, 8)]
     caught, fresh = [], []
     for name in people:
         store.enroll(name, [corpora.load(r) for r in rows if r.speaker == name and r.enrols])

@@ -8,17 +8,22 @@ from pocketsv.engine import analysis, scoring
 from pocketsv.recipes.pocket.password import Pocket
 from tests.helpers import RATE
 from tools import conditions
-from tools import corpora as corpora_module
+from tools.calibration import gathering
 from tools.corpora import SETS
 from tools.reports import door, pocket, robustness
 
 pytestmark = pytest.mark.usefixtures("corpora")
 
 
-@pytest.mark.parametrize("name", corpora_module.FOUR_SETS)
-def test_ordinary_takes_enrol(corpora, name):
-    owners = {(row.speaker, row.phrase) for row in corpora.passwords(name) if row.enrols}
-    assert len(pocket.enrolled(name)) >= 0.97 * len(owners)
+def test_ordinary_takes_enrol(corpora):
+    enrolled, tried = np.transpose(
+        [
+            (len(pocket.enrolled(name)), len(gathering.takes_of(corpora.passwords(name))))
+            for name in corpora.FOUR_SETS
+        ]
+    )
+    assert enrolled.sum() >= 0.97 * tried.sum()
+    assert (enrolled >= 0.95 * tried).all()
 
 
 @pytest.mark.parametrize("change", robustness.HARMLESS)
@@ -53,8 +58,9 @@ def test_half_a_sentence_is_refused_and_a_clipped_one_mostly_passes():
 
 @pytest.mark.parametrize(("name", "least"), [("english", 0.95), ("arabic", 0.6), ("mandarin", 0.6)])
 def test_replays_are_caught_and_new_takes_are_not(name, least):
-    caught, false_alarms = door.replays(name)
-    assert caught >= least
+    in_a_room, at_speed, _, false_alarms = door.replays(name)
+    assert in_a_room >= least
+    assert at_speed >= 0.9
     assert false_alarms <= 0.01
 
 

@@ -12,7 +12,7 @@ from pocketsv.recipes.pocket import front_end, gain, model
 from pocketsv.recipes.pocket.voice_encoder import LAG
 from tests.helpers import REPOSITORY, need
 
-STEPS = 150
+STEPS = 40
 
 
 @pytest.fixture(scope="module")

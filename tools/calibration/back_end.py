@@ -36,7 +36,7 @@ WRONG_WORDS = {
 }
 # Of each promised share, this much is spent here, since other recordings can be worse.
 _MARGIN, _WRONG_WORDS_MARGIN = 0.7, 0.9
-_STRANGERS_CALLED_WRONG_PHRASE = 0.07
+_STRANGERS_CALLED_WRONG_PHRASE = 0.04
 # Against an owner's trial: the fit attends most to the errors that are hardest to hold down.
 _COSTS = {TARGET: 1, IMPOSTOR: 5, HALF: 2, CHANGED: 4, INSERTED: 4}
 Weights = dict[str, float]
@@ -134,7 +134,9 @@ def ratio(groups: Sequence[Group], against: Sequence[str], names: Sequence[str])
         np.array(is_owner),
         np.array(weights),
     )
-    regression = LogisticRegression(C=1e6, solver="newton-cholesky").fit(table, truth, weight_of)
+    regression = LogisticRegression(alpha=1e-6, solver="newton-cholesky").fit(
+        table, truth, weight_of
+    )
     prior_log_odds = np.log(weight_of[truth].sum() / weight_of[~truth].sum())
     bias = float(regression.intercept_[0] - prior_log_odds)
     return {**dict(zip(names, regression.coef_[0].tolist(), strict=True)), "bias": bias}

@@ -84,7 +84,7 @@ class Augmentation:
 def _mix(bands_db_q1: Int16, added_db_q1: Int16, loudness_db_q1: float) -> None:
     """Adds powers, in place."""
     added_db_q1 = added_db_q1 + round(loudness_db_q1 - _loudness_db_q1(added_db_q1))
-    apart: Ints = np.minimum(np.abs(bands_db_q1 - added_db_q1), len(_SUM_DB_Q1) - 1)
+    apart = np.asarray(np.minimum(np.abs(bands_db_q1 - added_db_q1), len(_SUM_DB_Q1) - 1))
     bands_db_q1[:] = np.maximum(bands_db_q1, added_db_q1) + _SUM_DB_Q1.take(apart)
 
 

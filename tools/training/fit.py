@@ -8,6 +8,9 @@ import numpy as np
 import torch
 from torch import nn
 
+# A processor without bfloat16 emulates it, some twenty times slower than it runs float32.
+_HAS_BFLOAT16 = any(has for name, has in torch.cpu.get_capabilities().items() if "bf16" in name)
+PRECISION = torch.bfloat16 if _HAS_BFLOAT16 else torch.float32
 _CHECKPOINT_STEPS = 500
 _MUON_RATE, _ADAM_RATE = 0.002, 0.01
 
@@ -33,7 +36,7 @@ def fit(objective: nn.Module, steps: int, seed: int, checkpoint: Path) -> None:
         for optimiser, rate in zip(optimisers, (_MUON_RATE, _ADAM_RATE), strict=True):
             for group in optimiser.param_groups:
                 group["lr"] = rate * share
-        with torch.autocast("cpu", torch.bfloat16):
+        with torch.autocast("cpu", torch.bfloat16, _HAS_BFLOAT16):
             terms = objective(np.random.default_rng((seed, step, 2)), step / steps)
         objective.zero_grad()
         torch.autograd.backward(list(terms.values()))

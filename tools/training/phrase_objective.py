@@ -17,6 +17,7 @@ from pocketsv.recipes.pocket.front_end import DELAY, PHRASE_SIZE
 from tools.training import copies, pitch, teacher
 from tools.training.augmentation import Augmentation, paced
 from tools.training.corpus import LEAD_FRAMES
+from tools.training.fit import PRECISION
 from tools.training.network import PhraseNetwork
 from tools.training.voices import SPEEDS
 
@@ -52,7 +53,7 @@ class PhraseObjective(nn.Module):
     def forward(self, rng: np.random.Generator, progress: float) -> dict[str, Tensor]:
         batch = self.draw(rng)
         # A causal network answers for each frame DELAY frames later.
-        head = self.network(torch.from_numpy(batch.inputs).bfloat16())[:, DELAY:]
+        head = self.network(torch.from_numpy(batch.inputs).to(PRECISION))[:, DELAY:]
         phrase = head[..., :PHRASE_SIZE]
         logits, voicing, octaves = head[..., PHRASE_SIZE:].unbind(-1)
         inside = torch.from_numpy(batch.inside[:, DELAY:])

@@ -11,6 +11,7 @@ from pocketsv.arrays import Flags, Int16, Ints
 from pocketsv.recipes.pocket.voice_encoder import LAG, VOICE_SIZE
 from tools.training import copies
 from tools.training.augmentation import Augmentation, paced
+from tools.training.fit import PRECISION
 from tools.training.network import VoiceNetwork
 from tools.training.voices import SPEEDS
 
@@ -46,7 +47,7 @@ class VoiceObjective(nn.Module):
     def forward(self, rng: np.random.Generator, progress: float) -> dict[str, Tensor]:
         batch, margin = self.draw(rng), _MARGIN * min(6 * progress, 1)
         inputs, pooled, voice = map(torch.from_numpy, batch)
-        unit = normalize(self.network(inputs.bfloat16(), pooled))
+        unit = normalize(self.network(inputs.to(PRECISION), pooled))
 
         # A sample of all voices is as good as a softmax over every one, and quicker.
         rivals = torch.from_numpy(rng.integers(len(self.centres), size=_RIVALS))

@@ -3,7 +3,6 @@
 import numpy as np
 
 from pocketsv.arrays import Int16, Ints
-from pocketsv.features.frames import SILENT_DB_Q2
 from pocketsv.features.logmel import BANDS
 
 INPUTS = BANDS + 2
@@ -27,9 +26,8 @@ class Gain:
         if not inputs.size:
             return inputs
         level_q2 = bands_db_q1[..., :LEVEL_BANDS].sum(-1, np.int32) // (LEVEL_BANDS // 2)
-        if self._last is None:  # audio rises from silence, so a trimmed word keeps its onset
-            self._last = (np.full_like(level_q2[..., :1], SILENT_DB_Q2),) * 2
-        last_level_q2, last_peak_q2 = self._last
+        # Audio rises from silence, so a trimmed word keeps its onset.
+        last_level_q2, last_peak_q2 = self._last or (level_q2[..., :1] - LIMIT_DB_Q1,) * 2
         decay_q2 = np.arange(2, 2 * level_q2.shape[-1] + 1, 2)  # 25 dB a second
         peak_q2 = np.maximum.accumulate(np.maximum(level_q2 + decay_q2, last_peak_q2), -1)
         peak_q2 -= decay_q2

@@ -111,11 +111,11 @@ class Pocket(PocketFrames[PocketModel], PasswordRecipe[PocketModel]):
             spotting.frames_to_go_on(phrases, fit, back_end),
         )
 
-    def is_surely_said(self, match: Match) -> bool:
+    def is_surely_said(self, match: Match, slack_q8: int = 0) -> bool:
         """Whatever could get in counts too, so that the guards see it."""
         back_end = self.back_end()
         return (
-            match.terms_q8["phrase_ratio"] >= back_end.surely_said_q8
+            match.terms_q8["phrase_ratio"] + slack_q8 >= back_end.surely_said_q8
             or match.score_q8 >= back_end.thresholds_q8[-1]
         )
 
