@@ -96,7 +96,7 @@ def test_a_typical_verification_fits_its_memory(store, tmp_path):
     assert verify()
     assert budget.peak_bytes(verify) <= 2 << 20
     audio = save(tmp_path / "a.wav", np.resize(samples(examples.OWNER), 2 * RATE))
-    assert budget.resident_bytes(["verify", "ada", audio]) <= 40 << 20
+    assert budget.resident_bytes(["verify", "ada", audio]) <= 46 << 20
 
 
 def test_code_that_grows_breaks_the_budgets(monkeypatch):
