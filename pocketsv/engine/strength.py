@@ -29,7 +29,7 @@ def of(voiceprint: Voiceprint) -> Strength:
         by_agreement = (agreement_q8 >= _FAIR_AGREEMENT_Q8) + (agreement_q8 >= _STRONG_AGREEMENT_Q8)
     rank, improvements = min(by_length, by_agreement), []
     if seconds < _AMPLE_SECONDS:
-        improvements.append("choose a longer phrase, of 1.5 s or more")
+        improvements.append("choose a longer phrase, of 1.5 to 3 s")
     if agreement_q8 is not None and agreement_q8 < _STRONG_AGREEMENT_Q8:
         improvements.append("say every take in your everyday voice, somewhere quiet")
     if len(voiceprint.recordings) < limits.GUIDED_TAKES:

@@ -30,9 +30,9 @@ def fit(objective: nn.Module, steps: int, seed: int, checkpoint: Path) -> None:
         for part, state in zip(parts, states, strict=True):
             part.load_state_dict(state)
 
-    started, recent = time.monotonic(), []
+    started, recent, warming = time.monotonic(), [], min(steps / 10, 100)
     for step in range(done, steps):
-        share = min((step + 1) / 100, 1) * (0.505 + 0.495 * math.cos(math.pi * step / steps))
+        share = min((step + 1) / warming, 1) * (0.505 + 0.495 * math.cos(math.pi * step / steps))
         for optimiser, rate in zip(optimisers, (_MUON_RATE, _ADAM_RATE), strict=True):
             for group in optimiser.param_groups:
                 group["lr"] = rate * share
