@@ -120,7 +120,7 @@ def test_a_very_short_phrase_gets_advice(tmp_path):
         for n, path in enumerate(examples.TAKES)
     ]
     done = run("enroll", "ada", *words)
-    assert (done.returncode, "1.5 s or more" in done.stderr) == (0, True)
+    assert (done.returncode, "1.5 to 3 s" in done.stderr) == (0, True)
 
 
 @pytest.mark.parametrize(

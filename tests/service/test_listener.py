@@ -153,5 +153,6 @@ def test_listening_decides_as_verify_does_on_the_same_audio(store, monkeypatch, 
 
 
 def test_a_stranger_among_other_words_is_not_said_to_be_cut_off(store):
-    talk = np.concatenate((OTHER_WORDS[:-4800], stranger(0)[4000:-4000], OTHER_WORDS[4800:]))
-    assert kinds(events(store, in_turn([talk]))) == [("refused", "wrong_voice")]
+    before, after = OTHER_WORDS[:-4800], OTHER_WORDS[4800:]
+    talks = [np.concatenate((before, stranger(n)[4000:-4000], after)) for n in range(8)]
+    assert set(kinds(events(store, in_turn(talks)))) == {("refused", "wrong_voice")}

@@ -12,7 +12,7 @@ from pocketsv.recipes.pocket import front_end, gain, model
 from pocketsv.recipes.pocket.voice_encoder import LAG
 from tests.helpers import REPOSITORY, need
 
-STEPS = 40
+STEPS = {"phrase": 120, "voice": 25}  # calibration needs speech to be found
 
 
 @pytest.fixture(scope="module")
@@ -57,8 +57,7 @@ def trained(corpora, tmp_path_factory):
             root / "out",
             "--copies",
             "5",
-            "--steps",
-            str(STEPS),
+            *(f"--{name}-steps={steps}" for name, steps in STEPS.items()),
             "--no-teacher",
         ]
         command = [
@@ -71,7 +70,7 @@ def trained(corpora, tmp_path_factory):
         ]
         return subprocess.check_output(command, cwd=REPOSITORY, text=True)
 
-    assert f"step {STEPS}/{STEPS}" in train()
+    assert train().count("step ") == len(STEPS)
     return root, train
 
 
@@ -97,7 +96,7 @@ def test_the_integer_encoder_follows_the_float_networks(trained, monkeypatch):
     root, _ = trained
     phrase, voice = network.PhraseNetwork().eval(), network.VoiceNetwork().eval()
     for name, each in (("phrase", phrase), ("voice", voice)):
-        state = torch.load(root / f"work/{name}-{STEPS}.pt")[1]
+        state = torch.load(root / f"work/{name}-{STEPS[name]}.pt")[1]
         each.load_state_dict({key: state[f"network.{key}"] for key in each.state_dict()})
     integer = model.ShippedModel((root / "out/model.bin").read_bytes())
     monkeypatch.setattr(model, "load", lambda: integer)

@@ -15,7 +15,7 @@ from tools import answers
 from tools.answers import STRANGER, Group
 from tools.calibration import thresholds
 
-_MARGIN = 0.8  # of each promised share is spent here, since other recordings can be worse
+_MARGIN = 0.5  # of each promised share is spent: with more, a set left out breaks the promise
 
 
 def fit(groups: Sequence[Group]) -> list[int]:

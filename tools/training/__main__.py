@@ -31,7 +31,8 @@ parser.add_argument(
 )
 parser.add_argument("--work", type=Path, default=corpora.WORK, help="for copies and checkpoints")
 parser.add_argument("--output", type=Path, help="a folder; by default, the package")
-parser.add_argument("--steps", type=int, help="for each of the two networks")
+parser.add_argument("--phrase-steps", type=int, default=phrase_objective.STEPS)
+parser.add_argument("--voice-steps", type=int, default=voice_objective.STEPS)
 parser.add_argument("--copies", type=int, default=copies.COPIES, help="a multiple of 5")
 parser.add_argument("--seed", type=int, default=0)
 parser.add_argument("--no-teacher", action="store_true", help="do without openai/whisper-tiny")
@@ -61,11 +62,10 @@ torch.manual_seed(args.seed)
 voice = voice_objective.VoiceObjective(augmentation)
 torch.manual_seed(args.seed)
 phrase = phrase_objective.PhraseObjective(augmentation, taught)
-for name, objective, usual_steps in (
-    ("phrase", phrase, phrase_objective.STEPS),
-    ("voice", voice, voice_objective.STEPS),
+for name, objective, steps in (
+    ("phrase", phrase, args.phrase_steps),
+    ("voice", voice, args.voice_steps),
 ):
-    steps = args.steps or usual_steps
     fit.fit(objective, steps, args.seed, args.work / f"{name}-{steps}.pt")
 rng = np.random.default_rng((args.seed, 3))
 damage_weights = damage.fit(voice.network, augmentation, noises, rng)

@@ -32,14 +32,16 @@ def best_fit(phrases: Sequence[Phrase], rows: Int16, spoken: Span, back_end: Bac
 
 
 def frames_to_go_on(phrases: Sequence[Phrase], fit: Fit, back_end: BackEnd) -> int:
-    """The most that may still come of a longer phrase which holds the one that fits."""
+    """The most that may still come of a longer phrase which holds the one that fits.
+
+    An outline has no melody, so any fit in it counts. To wait in vain costs only a moment.
+    """
     shortest = fit.phrase.hmm.usual_frames + _LEAST_WORD_FRAMES
     left = [
         longer.hmm.usual_frames - inner.span.stop
         for longer in phrases
         if fit.likely and longer.hmm.usual_frames > shortest
         for inner in _fits([fit.phrase], longer.hmm.outline(), None, back_end)
-        if inner.likely
     ]
     return 2 * max((count for count in left if count > _LEAST_WORD_FRAMES), default=0)
 
