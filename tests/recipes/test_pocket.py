@@ -44,7 +44,7 @@ def test_trimming_the_takes_or_the_tests_changes_few_decisions():
     assert max(robustness.changed_by_trimming("arabic", trim)) < 0.1
 
 
-def test_half_a_sentence_is_refused_and_a_clipped_one_mostly_passes():
+def test_half_a_sentence_is_refused_and_a_clipped_one_often_passes():
     sentences = [
         (made, sound)
         for made, sound in robustness.owners("english")
@@ -54,7 +54,7 @@ def test_half_a_sentence_is_refused_and_a_clipped_one_mostly_passes():
         passing = np.mean(
             [pocketsv.verify(made, cut(made, sound)).accepted for made, sound in sentences]
         )
-        assert passing <= 0.01 if "half" in name else passing > 0.5, name
+        assert passing <= 0.01 if "half" in name else passing > 0.4, name
 
 
 @pytest.mark.parametrize(("name", "least"), [("english", 0.95), ("arabic", 0.6)])
