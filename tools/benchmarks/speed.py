@@ -89,9 +89,10 @@ def _other_phrases(count: int) -> dict[str, pocketsv.Voiceprint]:
 
 def cold(campplus: peers.Peer, folder: Path) -> Iterator[Ratio]:
     """Each attempt is accepted, so every guard runs, and the store is put back before each."""
-    *takes, test = sentences(2)[:6]
     store = pocketsv.Store(folder / "cold", volatile=True)
-    store.enroll("a", takes, RATE)
+    takes, tests = np.split(np.array(sentences(2)), 2)
+    voiceprint = store.enroll("a", takes, RATE)
+    test = next(test for test in tests if pocketsv.verify(voiceprint, test, RATE))
     enrolled = Path(store.database.file).read_bytes()
     soundfile.write(folder / "test.wav", test, RATE)
     np.save(folder / "enrolled.npy", campplus.analyse(takes[0]))
