@@ -39,7 +39,7 @@ def stretched(path: str, seconds: float, rate: int) -> Sound:
     return Sound(samples, example.rate).resampled(rate)
 
 
-def wavering(take: Sound, number: int = 0) -> Sound:
+def wavering(take: Sound, number: float = 0) -> Sound:
     """Its pace wavers, so that enrolment does not take it for a copy."""
     times = np.arange(len(take.samples))
     lag = _WAVER_SECONDS * take.rate * np.sin(2 * np.pi * (_WAVER_HZ + number) / take.rate * times)

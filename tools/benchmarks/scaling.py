@@ -54,7 +54,7 @@ def table(folder: Path) -> list[list[str]]:
 
 def _varied(sounds: list[pocketsv.Sound], times: int) -> list[pocketsv.Sound]:
     """Enrolment refuses copies."""
-    return [*sounds, *(wavering(sound, n) for n in range(times - 1) for sound in sounds)]
+    return [*sounds, *(wavering(sound, n / 8 - 1) for n in range(times - 1) for sound in sounds)]
 
 
 def _jobs(parent: Path, rate: int, scale: int) -> Iterator[tuple[str, Job]]:
