@@ -83,7 +83,10 @@ class Transcription:
             while self._exchange.peer.has_sent():
                 if transcript := self._read():
                     return transcript
-            self._send(audio)
+            try:
+                self._send(audio)
+            except ConnectionError:  # it may have done so just now
+                return self._await_transcript()
         return None
 
     def finish(self, audio: bytes = b"") -> Transcript:
@@ -91,9 +94,7 @@ class Transcription:
             with suppress(ConnectionError):  # what it answered can still be read
                 self._send(audio)
                 self._exchange.peer.write(AudioStop())
-            while not (transcript := self._read()):
-                pass
-        return transcript
+            return self._await_transcript()
 
     def close(self) -> None:
         self._exchange.close()
@@ -104,6 +105,11 @@ class Transcription:
         size = self._format.bytes_in(_CHUNK_MS)
         for at in range(0, len(audio), size):
             self._exchange.peer.write(AudioChunk(*self._format, audio[at : at + size]))
+
+    def _await_transcript(self) -> Transcript:
+        while not (transcript := self._read()):
+            pass
+        return transcript
 
     def _read(self) -> Transcript | None:
         event = self._exchange.read()

@@ -61,12 +61,12 @@ def clean_runs(corpora):
 
 @pytest.mark.parametrize(("name", "most"), [("mandarin", 0.06), ("arabic", 0.03)])
 def test_average_individual_eer(clean_runs, name, most):
-    figures = by_condition(clean_runs[name].trials, resamples=0)["clean"].figures
+    run = clean_runs[name]
+    enrolled = [trial for trial in run.trials if run.voiceprints[trial.owner]]
+    figures = by_condition(enrolled, resamples=0)["clean"].figures
     assert figures["individual_eer"].value <= most
     assert figures["impostors_accepted"].value <= 0.03
-    assert (
-        len(clean_runs[name].failed_enrolments) <= 0.01 * 5 * len(clean_runs[name].voiceprints) / 2
-    )
+    assert len(run.failed_enrolments) <= 0.025 * len(run.voiceprints)
 
 
 def log_likelihoods(model, frames):
@@ -99,7 +99,10 @@ def float_score(model, frames):
 def test_integer_scoring_is_within_0_2_points_of_floats(clean_runs, corpora):
     run, frames = clean_runs["arabic"], {}
     trials = [
-        trial for trial in run.trials if trial.kind != "wrong_phrase" and trial.owner.phrase < "r"
+        trial
+        for trial in run.trials
+        if trial.kind != "wrong_phrase" and trial.owner.phrase < "r"
+        if run.voiceprints[trial.owner]
     ]
     for row in {trial.test for trial in trials}:
         sound = corpora.load(row)

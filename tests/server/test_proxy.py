@@ -1,3 +1,4 @@
+from contextlib import closing
 from itertools import product
 
 import numpy as np
@@ -8,7 +9,11 @@ from wyoming.info import Describe, Info
 from wyoming.wake import Detect
 
 import pocketsv
+from pocketsv.server.addresses import Address
 from pocketsv.server.command_stream import tagged
+from pocketsv.server.pcm import Format
+from pocketsv.server.protocol import Peer
+from pocketsv.server.upstream import Upstream
 from pocketsv.shipped import examples
 from tests.helpers import RATE, hiss, refusal, samples
 from tools import serving
@@ -78,6 +83,15 @@ def test_an_upstream_that_finds_the_end_itself_needs_no_audio_stop(member, serve
     opening = [Transcribe(), AudioStart(RATE, 2, 1)]
     (answer,) = exchange(server.uri, [*opening, *chunks(np.concatenate((MEMBER, hiss(20))))])
     assert answer.data == {"text": "[ada] turn on the light"}
+
+
+def test_its_answer_is_read_though_it_hangs_up_during_a_write(asr, tmp_path, monkeypatch):
+    monkeypatch.setattr(Peer, "has_sent", lambda _: False)
+    asr.ends_after_bytes = 1
+    upstream = Upstream(Address("127.0.0.1", asr.port), 5, str(tmp_path), print)
+    with closing(upstream.begin(Transcribe(), Format(RATE, 2, 1))) as transcription:
+        answers = (transcription.feed(pcm(MEMBER)) for _ in range(1000))
+        assert next(filter(None, answers)).text == "turn on the light"
 
 
 def test_a_command_past_the_limit_is_refused_and_not_passed_on(serve, asr):

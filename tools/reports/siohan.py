@@ -96,7 +96,9 @@ def write() -> None:
 
 
 def _run(rows: Sequence[Row], recipe: Siohan) -> list[Trial]:
-    return Run(rows, recipe, limits.DEFAULT_FALSE_ACCEPT, load=corpora.load, keep_terms=True).trials
+    """Without the few enrolments that are refused, since the paper has no such checks."""
+    run = Run(rows, recipe, limits.DEFAULT_FALSE_ACCEPT, load=corpora.load, keep_terms=True)
+    return [trial for trial in run.trials if run.voiceprints[trial.owner]]
 
 
 def _raw_and_normalised(trials: list[Trial]) -> str:
